@@ -1,0 +1,51 @@
+"""Sightlore teaches a computer to see something without anyone labelling it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from sightlore.errors import SightloreError
+from sightlore.reporting import Reporter
+
+if TYPE_CHECKING:
+    from sightlore.concepts.drawing import draw
+    from sightlore.concepts.evaluation import Evaluation
+    from sightlore.concepts.learning.pipeline import learn
+    from sightlore.concepts.model import Model, load
+    from sightlore.concepts.records import Concept, Detection, PhotoDetections, Variant
+    from sightlore.demonstration.run import demo
+
+__all__ = [
+    "Concept",
+    "Detection",
+    "Evaluation",
+    "Model",
+    "PhotoDetections",
+    "Reporter",
+    "SightloreError",
+    "Variant",
+    "demo",
+    "draw",
+    "learn",
+    "load",
+]
+
+# Loaded on first use, so that `sightlore --help` waits for no numeric library.
+_HOMES = {
+    "Concept": "concepts.records",
+    "Detection": "concepts.records",
+    "Evaluation": "concepts.evaluation",
+    "Model": "concepts.model",
+    "PhotoDetections": "concepts.records",
+    "Variant": "concepts.records",
+    "demo": "demonstration.run",
+    "draw": "concepts.drawing",
+    "learn": "concepts.learning.pipeline",
+    "load": "concepts.model",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'sightlore' has no attribute {name!r}")
+        return getattr(import_module(f"sightlore.{_HOMES[name]}"), name)

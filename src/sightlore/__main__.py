@@ -1,0 +1,5 @@
+import sys
+
+from sightlore.cli import main
+
+sys.exit(main())

@@ -1,0 +1,43 @@
+"""The `sightlore` command. It parses, calls the library and prints."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from sightlore.cli import concepts
+from sightlore.errors import SightloreError
+from sightlore.reporting import printable
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    options = _parser().parse_args(arguments)
+    try:
+        options.run(options)
+    except SightloreError as error:
+        return _fail(str(error))
+    except BrokenPipeError:  # as in `| head`; the flush at exit would raise again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+    except KeyboardInterrupt:
+        _fail("Interrupted. Run the same command again to resume.")
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sightlore", description="Teach a computer to see something, with no labelling."
+    )
+    concepts.add_commands(parser.add_subparsers(metavar="COMMAND", required=True))
+    return parser
+
+
+def _fail(message: str) -> int:
+    print(f"sightlore: {printable(message)}", file=sys.stderr)
+    return 1

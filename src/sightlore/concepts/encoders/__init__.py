@@ -1,0 +1,34 @@
+"""Region encoders: the only part of the pipeline that looks at pixels."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from sightlore.arrays import Floats
+from sightlore.concepts.regions import Regions
+from sightlore.images import Picture
+from sightlore.reporting import Reporter
+
+
+class Encoder(Protocol):
+    name: str  # opens it again: a short name, a name on the hub, or a folder
+    side: int  # pixels that a photo's sides need to have, at most
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for encoders whose features mean the same, on any runtime."""
+
+    @property
+    def cache_key(self) -> str:
+        """Equal for encoders whose features are the same."""
+
+    def encode(self, picture: Picture, *, streams: int) -> Regions:
+        """Safe to call from `streams` threads at once, which then share the cores."""
+
+    def queries(self, nouns: Sequence[str], *, quick: bool = False) -> Floats:
+        """Weights (features + 1, nouns) that score regions. `quick` is for long lists."""
+
+
+def open_encoder(name: str, reporter: Reporter) -> Encoder:
+    from sightlore.concepts.encoders.owlvit import OwlVit
+
+    return OwlVit(name, reporter)

@@ -1,0 +1,84 @@
+"""OWL-ViT's published files, from a folder or from the Hugging Face hub."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sightlore.errors import SightloreError
+from sightlore.files import read_text
+from sightlore.reporting import Reporter
+
+SHORT_NAMES = {"owlvit": "google/owlvit-base-patch32"}
+FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
+# A configuration may leave out what is the same as in OWL-ViT B/32.
+_DEFAULTS = {
+    "text_config": {"hidden_size": 512, "num_attention_heads": 8, "num_hidden_layers": 12},
+    "vision_config": {
+        "hidden_size": 768,
+        "num_attention_heads": 12,
+        "num_hidden_layers": 12,
+        "image_size": 768,
+        "patch_size": 32,
+    },
+}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    folder: Path
+    vision: dict[str, Any]
+    text: dict[str, Any]
+
+    @property
+    def weights_file(self) -> Path:
+        return self.folder / "model.safetensors"
+
+
+def find_checkpoint(name: str, reporter: Reporter) -> Checkpoint:
+    if name not in SHORT_NAMES and Path(name).is_dir():
+        folder = Path(name).resolve()
+        name = str(folder)
+    elif name in SHORT_NAMES or (name.count("/") == 1 and name[0].isalnum()):
+        folder = _download(SHORT_NAMES.get(name, name), reporter)
+    else:
+        raise SightloreError(
+            f"There is no encoder {name}. With --encoder, give owlvit, an OWL-ViT model's name on "
+            "huggingface.co, or a folder that holds one."
+        )
+    if missing := _missing(folder):
+        raise SightloreError(
+            f"The encoder {name} lacks {', '.join(missing)}. Give a whole OWL-ViT."
+        )
+    try:
+        config = json.loads(read_text(folder / "config.json"))
+    except ValueError:
+        raise SightloreError(f"{folder / 'config.json'} is damaged. Download it again.") from None
+    if config.get("model_type") != "owlvit":
+        raise SightloreError(f"The encoder {name} is not an OWL-ViT model. Use --encoder owlvit.")
+    vision, text = (_DEFAULTS[k] | config.get(k, {}) for k in ("vision_config", "text_config"))
+    return Checkpoint(name, folder, vision, text)
+
+
+def _missing(folder: Path) -> list[str]:
+    return [file for file in FILES if not (folder / file).is_file()]
+
+
+def _download(repository: str, reporter: Reporter) -> Path:
+    """The hub is asked only for what is not on disk already."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        stored = try_to_load_from_cache(repository, FILES[-1])
+        if isinstance(stored, str) and not _missing(Path(stored).parent):
+            return Path(stored).parent
+        reporter.note(f"Downloading {repository} from huggingface.co, once.")
+        return Path([hf_hub_download(repository, file) for file in FILES][-1]).parent
+    except Exception as error:  # its HTTP library's errors come through, and vary by version
+        raise SightloreError(
+            f"Cannot download {repository} from huggingface.co ({type(error).__name__}). Connect "
+            f"and try again, or give --encoder a folder with its {', '.join(FILES)}."
+        ) from error

@@ -1,0 +1,155 @@
+"""OWL-ViT as a region encoder."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from sightlore.arrays import Floats, Ints, unit
+from sightlore.cache import Cache, file_digest
+from sightlore.concepts.encoders.checkpoint import find_checkpoint
+from sightlore.concepts.encoders.runtime import CPU_FLOAT, Runtime, choose_runtime, open_session
+from sightlore.concepts.regions import Regions
+from sightlore.errors import SightloreError
+from sightlore.images import Picture
+from sightlore.parallel import core_count
+from sightlore.reporting import Reporter
+
+# Raise RECIPE when the graphs or the resizing change, so that caches are made again. Raise LAYOUT
+# as well when the features change their meaning, which stored models depend on.
+RECIPE = 1
+LAYOUT = 1
+KEPT_REGIONS = 48
+MAX_TEXT_TOKENS = 16
+PROMPTS = ("a {}", "a photo of a {}", "itap of a {}.", "a photo of the small {}.")
+# OWL-ViT has no objectness of its own, so a region's best logit over broad nouns stands in.
+BROAD_NOUNS = """object thing animal person vehicle furniture plant food tool container device
+clothing building toy""".split()
+
+
+class OwlVit:
+    def __init__(self, name: str, reporter: Reporter) -> None:
+        self._checkpoint = find_checkpoint(name, reporter)
+        self._reporter = reporter
+        self._runtime = choose_runtime(reporter)
+        self._vision_sessions: dict[int, Any] = {}
+        self._lock = threading.Lock()
+        self.name = self._checkpoint.name
+        self.side: int = self._checkpoint.vision["image_size"]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return f"owlvit-{LAYOUT}-{file_digest(self._checkpoint.weights_file)[:16]}"
+
+    @cached_property
+    def cache_key(self) -> str:
+        return f"{self.fingerprint}-{RECIPE}-{'int8' if self._runtime.quantised else 'float'}"
+
+    def encode(self, picture: Picture, *, streams: int) -> Regions:
+        patch = self._checkpoint.vision["patch_size"]
+        grid = self.side // patch
+        columns, rows = patch_grid(picture.width, picture.height, patch, grid)
+        pixels = picture.pixels.resize((columns * patch, rows * patch), Image.Resampling.BICUBIC)
+        patches = np.asarray(pixels).reshape(rows, patch, columns, patch * 3).swapaxes(1, 2)
+        # OWL-ViT was trained with photos in the top left corner of a padded square. So positions
+        # are those of that corner, and the padding is left out.
+        cells = np.add.outer(grid * np.arange(rows), np.arange(columns), dtype=np.int64)
+        with self._lock:
+            broad_nouns, session = self._broad_nouns, self._vision_session(streams)
+        inputs = {"patches": patches.reshape(rows * columns, -1), "cells": cells.ravel()}
+        outputs = session.run(["boxes", "embeddings", "shift", "scale", "scene"], inputs)
+        return likeliest_regions(outputs, broad_nouns, np.array([columns, rows]) / grid)
+
+    def queries(self, nouns: Sequence[str], *, quick: bool = False) -> Floats:
+        prompts = PROMPTS[:1] if quick else PROMPTS
+        embeddings = self._embed([prompt.format(noun) for noun in nouns for prompt in prompts])
+        embeddings = unit(embeddings.reshape(len(nouns), len(prompts), -1).mean(axis=1))
+        # Features are (embedding * scale, shift * scale, objectness), and then comes the bias.
+        rest = np.tile(np.array([1, 0, 0], np.float32), (len(nouns), 1))
+        return np.hstack([embeddings, rest]).T
+
+    @cached_property
+    def _broad_nouns(self) -> Floats:
+        return self._embed([f"a photo of a {noun}" for noun in BROAD_NOUNS])
+
+    def _embed(self, texts: Sequence[str]) -> Floats:
+        cache = Cache(f"texts-{self.fingerprint}")
+        stored = {text: cache.get(ascii(text)) for text in texts}
+        by_length: dict[int, dict[str, Ints]] = defaultdict(dict)
+        for text in (text for text, value in stored.items() if value is None):
+            tokens = np.array(self._tokenizer.encode(text).ids, np.int64)
+            by_length[len(tokens)][text] = tokens
+        batches = [
+            list(group.items())[start : start + 64]
+            for group in by_length.values()
+            for start in range(0, len(group), 64)
+        ]
+        for batch in self._reporter.track(batches, "Reading phrases", len(batches)):
+            (rows,) = self._text_session.run(None, {"tokens": np.stack([ids for _, ids in batch])})
+            for (text, _), row in zip(batch, rows, strict=True):
+                stored[text] = value = row.tobytes()
+                cache.put(ascii(text), value)
+        return np.stack([np.frombuffer(stored[text] or b"", np.float32) for text in texts])
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from sightlore.concepts.encoders.clip_tokenizer import clip_tokenizer
+
+        return clip_tokenizer(self._checkpoint.folder, MAX_TEXT_TOKENS)
+
+    @cached_property
+    def _text_session(self) -> Any:
+        return open_session(self._build(None), CPU_FLOAT, core_count())
+
+    def _vision_session(self, streams: int) -> Any:
+        threads = max(1, core_count() // streams)
+        if threads not in self._vision_sessions:
+            graph = Cache("graphs").get_or_make(self.cache_key, lambda: self._build(self._runtime))
+            self._vision_sessions[threads] = open_session(graph, self._runtime, threads)
+        return self._vision_sessions[threads]
+
+    def _build(self, vision_runtime: Runtime | None) -> bytes:
+        """The vision graph for a runtime, or else the text graph."""
+        from safetensors import SafetensorError, safe_open
+
+        from sightlore.concepts.encoders.owlvit_graphs import Weights, text_graph, vision_graph
+
+        try:
+            with safe_open(self._checkpoint.weights_file, "numpy") as file:
+                weights = Weights(file.get_tensor)
+                if vision_runtime is None:
+                    return text_graph(weights, self._checkpoint.text)
+                self._reporter.note("Preparing the encoder, once.")
+                quantised = vision_runtime.quantised
+                return vision_graph(weights, self._checkpoint.vision, quantised=quantised)
+        except SafetensorError as error:
+            raise SightloreError(
+                f"{self._checkpoint.weights_file} is damaged ({error}). Download it again."
+            ) from None
+
+
+def patch_grid(width: int, height: int, patch: int, grid: int) -> tuple[int, int]:
+    """Columns and rows in the photo's own shape, enlarging it about twice, within limits."""
+    fewest, most = (7 / 12 * grid) ** 2, 0.75 * grid**2  # for B/32, 196 and 432 patches
+    count = min(most, max(fewest, 4 * width * height / patch**2))
+    density = (count / width / height) ** 0.5
+    columns, rows = (min(grid, max(5, round(side * density))) for side in (width, height))
+    return columns, rows
+
+
+def likeliest_regions(outputs: Sequence[Floats], broad_nouns: Floats, extent: Floats) -> Regions:
+    """`extent` is the part of the full grid's width and height that the photo covers."""
+    centre_size, embeddings, shift, scale, scene = outputs
+    # Not a BLAS call: that would start threads to compete with the other streams.
+    likeness = np.einsum("rd,nd->rn", embeddings, broad_nouns).max(axis=1, keepdims=True)
+    features = np.hstack([embeddings, shift, likeness + shift]) * scale
+    centre, half = centre_size[:, :2] / extent, centre_size[:, 2:] / extent / 2
+    boxes = np.hstack([centre - half, centre + half]).clip(0, 1)
+    # Regions come most attended first, which speaks for objects that no broad noun fits.
+    promise = features[:, -1] - 0.5 * np.log1p(np.arange(len(features)))
+    kept = np.argsort(-promise)[:KEPT_REGIONS]
+    return Regions(boxes[kept], features[kept], scene)

@@ -1,0 +1,190 @@
+"""OWL-ViT's two towers as ONNX graphs, built straight from the published weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto
+
+from sightlore.arrays import Floats
+from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
+
+PIXEL_MEAN = np.array([0.48145466, 0.4578275, 0.40821073]) * 255
+PIXEL_STD = np.array([0.26862954, 0.26130258, 0.27577711]) * 255
+# By the last layers the tokens that will become boxes are the ones that others attend to. Only
+# those are carried on; the rest stay as they are, to be attended to.
+LATE_LAYERS = 3
+LATE_TOKENS = 96
+
+
+@dataclass(frozen=True)
+class Weights:
+    read: Callable[[str], Floats]
+    prefix: str = ""
+
+    def under(self, name: str) -> "Weights":
+        return Weights(self.read, f"{self.prefix}{name}.")
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.read(self.prefix + name).astype(np.float32, copy=False)
+
+    def affine(self, name: str) -> Affine:
+        return Affine(self[f"{name}.weight"].T, self[f"{name}.bias"])
+
+    def scaling(self, name: str) -> tuple[Floats, Floats]:
+        return self[f"{name}.weight"], self[f"{name}.bias"]
+
+
+@dataclass(frozen=True)
+class Block:
+    """One transformer layer, on a rotated residual stream of shape (batch, tokens, width)."""
+
+    graph: Graph
+    weights: Weights
+    rotation: Floats
+
+    def standardise(self, x: str) -> str:
+        width = len(self.rotation)
+        return self.graph.norm(x, np.ones(width, np.float32), np.zeros(width, np.float32))
+
+    def project(self, standard: str, role: str) -> str:
+        return self.graph.linear(standard, self._reader("layer_norm1", f"self_attn.{role}_proj"))
+
+    def add_attention(self, x: str, attended: str) -> str:
+        return self.graph.op(
+            "Add", x, self.graph.linear(attended, self._writer("self_attn.out_proj"))
+        )
+
+    def add_mlp(self, x: str) -> str:
+        wide = self.graph.linear(self.standardise(x), self._reader("layer_norm2", "mlp.fc1"))
+        change = self.graph.linear(self.graph.quick_gelu(wide), self._writer("mlp.fc2"), spiky=True)
+        return self.graph.op("Add", x, change)
+
+    def _reader(self, norm: str, name: str) -> Affine:
+        layer = self.weights.affine(name).after_scaling(*self.weights.scaling(norm))
+        return layer.reading(self.rotation)
+
+    def _writer(self, name: str) -> Affine:
+        return self.weights.affine(name).writing(self.rotation)
+
+
+def spreading_rotation(width: int) -> Floats:
+    """An orthogonal matrix that smears each channel over all, and commutes with layer norm.
+
+    A few channels of the residual stream are huge and would use up the range of a byte. The matrix
+    is circulant with a chirp's spectrum; a phase of zero at frequency zero keeps the mean.
+    """
+    frequencies = np.arange(width // 2 + 1)
+    spectrum = np.exp(2j * np.pi * frequencies**2 / width)
+    spectrum[-1] = 1
+    offsets = np.subtract.outer(np.arange(width), np.arange(width)) % width
+    return np.fft.irfft(spectrum, width)[offsets].astype(np.float32)
+
+
+def vision_graph(weights: Weights, config: dict[str, Any], *, quantised: bool) -> bytes:
+    """Patches (n, pixels) and their cells (n,) in the full grid give regions and the scene."""
+    graph, tower = Graph(quantised=quantised), weights.under("owlvit.vision_model")
+    width, heads = config["hidden_size"], config["num_attention_heads"]
+    layers = config["num_hidden_layers"]
+    rotation = spreading_rotation(width)
+    cells = graph.input("cells", np.int64, ["patches"])
+    x = _embed_patches(graph, tower, config, cells)
+    x = graph.op("Unsqueeze", graph.op("MatMul", x, rotation), ints(0))  # (1, 1 + patches, width)
+
+    background = scene = ""
+    for index in range(layers):
+        block = Block(graph, tower.under(f"encoder.layers.{index}"), rotation)
+        standard = block.standardise(x)
+        seen = graph.op("Concat", standard, background, axis=1) if background else standard
+        q, k, v = block.project(standard, "q"), block.project(seen, "k"), block.project(seen, "v")
+        x = block.add_attention(x, graph.attention(q, k, v, heads))
+        if index == layers - LATE_LAYERS:
+            scene = graph.op("ReduceMean", standard, axes=[0, 1], keepdims=0)
+            chosen, others = _most_attended(graph, q, k, width, heads)
+            cells = graph.op("Gather", cells, graph.op("Sub", chosen, ints(1)))
+            background = block.standardise(graph.op("Gather", x, others, axis=1))
+            x = graph.op("Gather", x, graph.op("Concat", ints(0), chosen, axis=0), axis=1)
+        x = block.add_mlp(x)
+
+    x = graph.op("MatMul", graph.op("Squeeze", x, ints(0)), rotation.T)
+    x = graph.norm(x, *tower.scaling("post_layernorm"))
+    hidden = graph.op("Mul", graph.rows(x, 1), graph.rows(x, 0, 1))
+    hidden = graph.norm(hidden, *weights.scaling("layer_norm"))  # (regions, width)
+    grid = config["image_size"] // config["patch_size"]
+    boxes = _box_head(graph, weights.under("box_head"), hidden, cells, grid)
+    classes = _class_head(graph, weights.under("class_head"), hidden)
+    return graph.serialise({"boxes": boxes, "scene": scene, **classes})
+
+
+def text_graph(weights: Weights, config: dict[str, Any]) -> bytes:
+    """Token ids (texts, length), all of one length, give embeddings (texts, dimensions)."""
+    graph, tower = Graph(quantised=False), weights.under("owlvit.text_model")
+    unrotated = np.eye(config["hidden_size"], dtype=np.float32)
+    tokens = graph.input("tokens", np.int64, ["texts", "length"])
+    length = graph.op("Shape", tokens, start=1)
+    positions = graph.op("Slice", tower["embeddings.position_embedding.weight"], ints(0), length)
+    x = graph.op("Gather", tower["embeddings.token_embedding.weight"], tokens)
+    x = graph.op("Add", x, positions)
+    for index in range(config["num_hidden_layers"]):
+        block = Block(graph, tower.under(f"encoder.layers.{index}"), unrotated)
+        standard = block.standardise(x)
+        q, k, v = (block.project(standard, role) for role in "qkv")
+        attended = graph.attention(q, k, v, config["num_attention_heads"], causal=True)
+        x = block.add_mlp(block.add_attention(x, attended))
+    last = graph.norm(
+        graph.op("Gather", x, np.int64(-1), axis=1), *tower.scaling("final_layer_norm")
+    )
+    embeddings = graph.op("MatMul", last, weights["owlvit.text_projection.weight"].T)
+    return graph.serialise({"embeddings": graph.op("LpNormalization", embeddings)})
+
+
+def _embed_patches(graph: Graph, tower: Weights, config: dict[str, Any], cells: str) -> str:
+    area, width = config["patch_size"] ** 2, config["hidden_size"]
+    kernel = tower["embeddings.patch_embedding.weight"]  # (width, colour, y, x)
+    layer = Affine(kernel.transpose(2, 3, 1, 0).reshape(-1, width), np.zeros(width, np.float32))
+    gain, offset = np.tile(1 / PIXEL_STD, area), np.tile(-PIXEL_MEAN / PIXEL_STD, area)
+    pixels = graph.op(
+        "Cast", graph.input("patches", np.uint8, ["patches", 3 * area]), to=TensorProto.FLOAT
+    )
+    x = graph.exact_linear(pixels, layer.after_scaling(gain, offset))
+    positions = tower["embeddings.position_embedding.weight"]
+    x = graph.op("Add", x, graph.op("Gather", positions[1:], cells))
+    x = graph.op("Concat", tower["embeddings.class_embedding"] + positions[:1], x, axis=0)
+    return graph.norm(x, *tower.scaling("pre_layernorm"))
+
+
+def _most_attended(graph: Graph, q: str, k: str, width: int, heads: int) -> tuple[str, str]:
+    """Indices of the patch tokens that receive most attention, and of all the other patches."""
+    by_head = ints(-1, heads, width // heads)
+    q = graph.op("Mul", graph.op("Reshape", q, by_head), np.float32((width // heads) ** -0.5))
+    q = graph.op("Transpose", q, perm=[1, 0, 2])
+    k = graph.op("Transpose", graph.op("Reshape", k, by_head), perm=[1, 2, 0])
+    attention = graph.op("Softmax", graph.op("MatMul", q, k))  # (heads, from, to)
+    received = graph.rows(graph.op("ReduceSum", attention, ints(0, 1), keepdims=0), 1)
+    order = graph.ops("TopK", 2, received, graph.op("Shape", received))[1]
+    order = graph.op("Add", order, ints(1))
+    return graph.rows(order, 0, LATE_TOKENS), graph.rows(order, LATE_TOKENS)
+
+
+def _box_head(graph: Graph, head: Weights, hidden: str, cells: str, grid: int) -> str:
+    """Centre and size (regions, 4), as fractions of the full grid."""
+    row, column = np.divmod(np.arange(grid * grid), grid)
+    one = np.ones(grid * grid)
+    prior = np.stack([column + 1, row + 1, one, one], axis=1) / grid
+    prior_logit = np.log(prior + 1e-4) - np.log1p(-prior + 1e-4)
+    x = graph.gelu(graph.exact_linear(hidden, head.affine("dense0")))
+    x = graph.gelu(graph.exact_linear(x, head.affine("dense1")))
+    x = graph.exact_linear(x, head.affine("dense2"))
+    return graph.op("Sigmoid", graph.op("Add", x, graph.op("Gather", prior_logit, cells)))
+
+
+def _class_head(graph: Graph, head: Weights, hidden: str) -> dict[str, str]:
+    """A region's logit for a text is `(embedding . text + shift) * scale`."""
+    embeddings = graph.op("LpNormalization", graph.exact_linear(hidden, head.affine("dense0")))
+    scale = graph.op("Elu", graph.exact_linear(hidden, head.affine("logit_scale")))
+    return {
+        "embeddings": embeddings,
+        "shift": graph.exact_linear(hidden, head.affine("logit_shift")),
+        "scale": graph.op("Add", scale, np.float32(1)),
+    }

@@ -1,0 +1,69 @@
+"""Choosing where training starts, by trying each start on photos that it was not trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sightlore.arrays import Bools, Floats
+from sightlore.boxes import area, containment
+from sightlore.concepts.learning.discovery import discover
+from sightlore.concepts.learning.latent import Start, held_out_logits
+from sightlore.concepts.learning.presence import has_background
+from sightlore.concepts.learning.ranking import average_precision
+from sightlore.concepts.regions import Regions
+
+# In units of average precision. A known word draws better boxes than that measure can see.
+KNOWN_WORD_BONUS, UNKNOWN_WORD_BONUS = 0.1, -0.05
+LARGEST_OBJECT = 0.6  # of the photo; a box that is usually larger is the scene
+
+
+@dataclass(frozen=True)
+class Trial:
+    start: Start
+    best: Floats  # (photos,), the best held-out logit in each
+    boxes: Floats  # (named photos, 4), where that logit is
+    precision: float  # average precision at finding the named photos
+
+
+def best_start(regions: Regions, named: Bools, word: Start, known: bool) -> Trial:
+    by_word = _try(regions, named, word)
+    if known and by_word.precision > 0.85:  # as it is whenever nearly every photo is named
+        return by_word
+    rivals = [_try(regions, named, start) for start in discover(regions, named)]
+    if not has_background(named):
+        return by_word if known else max(rivals or [by_word], key=lambda t: _coverage(t, named))
+
+    def merit(trial: Trial) -> float:
+        bonus = (KNOWN_WORD_BONUS if known else UNKNOWN_WORD_BONUS) * (trial is by_word)
+        size = np.clip(np.median(area(trial.boxes)), 1e-4, LARGEST_OBJECT)
+        return float(trial.precision + bonus + 0.03 * (np.log(size) + _coverage(trial, named)))
+
+    winner = max([by_word, *rivals], key=merit)
+    if known and winner is by_word:
+        return winner
+    wholes = [trial for trial in [by_word, *rivals] if _is_whole_of(trial, winner, named)]
+    return max(wholes, key=merit, default=winner)
+
+
+def _try(regions: Regions, named: Bools, start: Start) -> Trial:
+    logits = held_out_logits(regions, named, start)
+    best, boxes = logits.max(axis=1), regions.boxes[named, logits[named].argmax(axis=1)]
+    return Trial(start, best, boxes, float(average_precision(best, named)))
+
+
+def _coverage(trial: Trial, named: Bools) -> float:
+    """Low for a companion, such as the rider of a horse, that some of the photos lack."""
+    return float(np.minimum(trial.best[named], 1).mean())
+
+
+def _is_whole_of(whole: Trial, part: Trial, named: Bools) -> bool:
+    """A pot gives a potted plant away as well as the plant does, but people mean the whole."""
+    sure = part.best[named] >= np.median(part.best[named])
+    inside = containment(part.boxes[sure, None], whole.boxes[sure, None]).ravel() > 0.8
+    larger = area(whole.boxes[sure]) > 2 * area(part.boxes[sure])
+    chance = named.mean()
+    return bool(
+        (inside & larger).mean() > 0.5
+        and np.median(area(whole.boxes)) < LARGEST_OBJECT
+        and whole.precision - chance > 0.7 * (part.precision - chance)
+    )

@@ -1,0 +1,59 @@
+"""What the text encoder alone makes of a concept's name."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sightlore.arrays import Bools, Floats
+from sightlore.concepts.encoders import Encoder
+from sightlore.concepts.learning.impostors import find_mirrors
+from sightlore.concepts.learning.latent import Start
+from sightlore.concepts.learning.logistic import FIRM_PULL, Prior
+from sightlore.concepts.regions import Regions
+from sightlore.concepts.vocabulary.general import EVERYDAY_NOUNS
+from sightlore.concepts.vocabulary.words import Term
+
+# A word's logit rises for any clear object. Taking some of that away, with a bias that keeps the
+# level, sorts boxes better.
+LESS_OBJECTNESS = (-0.25, -0.6)
+KNOWN_LOGIT = -2.0  # in named photos, words that the encoder does not know stay below this
+SEEN_LOGIT = -1.4
+SURE_LOGIT = -0.3
+RIVAL_MARGIN = 0.7
+# Past this many photos the pull grows with them: more would teach only the folder's own bias.
+ENOUGH_PHOTOS = 80
+
+
+@dataclass(frozen=True)
+class Word:
+    query: Floats  # (features + 1,), as the encoder gives it
+    rivals: Floats  # (features + 1, everyday nouns)
+    weights: Floats
+    logits: Floats  # (photos, regions)
+    best: Floats  # (photos, features), of the region that it likes best
+
+    @classmethod
+    def look_up(cls, term: Term, regions: Regions, encoder: Encoder) -> "Word":
+        query = encoder.queries([term.noun])[:, 0]
+        others = [noun for noun in EVERYDAY_NOUNS if noun not in term.noun.split()]
+        weights = query.copy()
+        weights[-2:] += LESS_OBJECTNESS
+        logits = regions.logits(weights)
+        best = regions.features[np.arange(len(regions)), logits.argmax(axis=1)]
+        return cls(query, encoder.queries(others, quick=True), weights, logits, best)
+
+    @property
+    def seen(self) -> Bools:
+        """The photos that probably show it, by their look."""
+        # Airplanes score fairly well as "helicopter", but far better as an everyday noun.
+        own = self.logits.max(axis=1)
+        rival = (self.best @ self.rivals[:-1] + self.rivals[-1]).max(axis=1)
+        return np.asarray((own > SURE_LOGIT) | ((own > SEEN_LOGIT) & (own > rival - RIVAL_MARGIN)))
+
+    def is_known(self, named: Bools) -> bool:
+        return bool(np.quantile(self.logits[named].max(axis=1), 0.6) > KNOWN_LOGIT)
+
+    def start(self, named: Bools) -> Start:
+        mirrors = find_mirrors(self.query, self.rivals, self.best[named])
+        pull = FIRM_PULL * max(1, float(named.sum()) / ENOUGH_PHOTOS)
+        return Start(Prior(self.weights, pull, mirrors), self.logits, np.ones(len(named), bool))

@@ -1,0 +1,115 @@
+"""A learned model, ready to detect."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from PIL import Image
+
+from sightlore.concepts import storage
+from sightlore.concepts.encoders import Encoder, open_encoder
+from sightlore.concepts.looking import look_at
+from sightlore.concepts.records import Concept, Detection, DroppedPhoto, PhotoDetections
+from sightlore.concepts.regions import Sighting
+from sightlore.defaults import MIN_SCORE
+from sightlore.errors import SightloreError
+from sightlore.files import PathLike
+from sightlore.images import require_images
+from sightlore.reporting import Reporter
+
+from sightlore.concepts.evaluation import Evaluation, match_labels, score_detections
+from sightlore.concepts.truth import read_truth
+
+ImageLike = PathLike | Image.Image
+
+
+def load(
+    path: PathLike, *, encoder: PathLike | None = None, reporter: Reporter | None = None
+) -> "Model":
+    """Open a model's folder. `encoder` says where its encoder is, if that has moved."""
+    return Model(Path(path), encoder, reporter or Reporter())
+
+
+class Model:
+    def __init__(self, path: Path, encoder: PathLike | None, reporter: Reporter) -> None:
+        self._learned = storage.read(path)
+        self._encoder_name = str(encoder or self._learned.encoder)
+        self._reporter = reporter
+        self.path = path
+        self.atlas = path / storage.ATLAS
+        self.concepts: list[Concept] = self._learned.concepts
+        self.dropped_photos: list[DroppedPhoto] = self._learned.dropped_photos
+
+    def detect(
+        self, image: ImageLike, *, min_score: float = MIN_SCORE, cache: bool = True
+    ) -> list[Detection]:
+        """The objects in a photo, best first, or in each photo of a folder."""
+        photos = self.detect_each([image], min_score=min_score, cache=cache)
+        return [detection for photo in photos for detection in photo.detections]
+
+    def detect_each(
+        self, images: Sequence[ImageLike], *, min_score: float = MIN_SCORE, cache: bool = True
+    ) -> Iterator[PhotoDetections]:
+        """A result for each photo, as it is ready. Unreadable ones among others are skipped."""
+        if not 0 <= min_score <= 1:
+            raise SightloreError(f"The minimum score is {min_score}. Give one from 0 to 1.")
+        photos = _expand(images)
+        unreadable = 0
+        sightings = look_at(photos, self._encoder, self._reporter, keep=cache)
+        for photo, seen in zip(photos, sightings, strict=True):
+            if isinstance(seen, Sighting):
+                yield self._find(str(photo) if isinstance(photo, Path) else None, seen, min_score)
+            elif len(photos) == 1:
+                raise seen
+            else:
+                unreadable += 1
+                self._reporter.note(f"Skipped {photo}, unreadable: {seen.reason}.")
+        if unreadable == len(photos):
+            raise SightloreError("None of the photos can be read. Name other photos.")
+
+    def evaluate(self, truth: PathLike, *, images: PathLike | None = None) -> Evaluation:
+        """Score the concepts that have true boxes in a VOC folder or a COCO file."""
+        true_boxes = read_truth(Path(truth), Path(images) if images else None)
+        labels = match_labels((concept.name for concept in self.concepts), true_boxes)
+        if unscored := [concept.name for concept in self.concepts if concept.name not in labels]:
+            self._reporter.note(f"Not scored, for want of true boxes: {', '.join(unscored)}.")
+        photos = self.detect_each(list(true_boxes), min_score=0)
+        found = {Path(str(photo.file)): photo.detections for photo in photos}
+        return score_detections(found, true_boxes, labels)
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        encoder = open_encoder(self._encoder_name, self._reporter)
+        if encoder.fingerprint != self._learned.fingerprint:
+            raise SightloreError(
+                f"{self.path} was learned with other encoder weights than {encoder.name} has. "
+                "Name the right ones with --encoder, or learn it again."
+            )
+        return encoder
+
+    def _find(self, file: str | None, seen: Sighting, min_score: float) -> PhotoDetections:
+        detections = []
+        for concept, detector in zip(self.concepts, self._learned.detectors, strict=True):
+            boxes, scores, variants = detector.find(seen.regions, min_score)
+            detections += [
+                Detection(
+                    concept.name, concept.variants[variant].name, score, seen.in_pixels(box), file
+                )
+                for box, score, variant in zip(boxes, scores.tolist(), variants, strict=True)
+            ]
+        detections.sort(key=lambda detection: -detection.score)
+        return PhotoDetections(file, seen.width, seen.height, detections)
+
+
+def _expand(images: Sequence[ImageLike]) -> list[Path | Image.Image]:
+    photos: list[Path | Image.Image] = []
+    for image in [images] if isinstance(images, str | Path) else images:
+        if isinstance(image, Image.Image):
+            photos.append(image)
+        elif Path(image).is_dir():
+            photos += require_images(Path(image))
+        elif Path(image).exists():
+            photos.append(Path(image))
+        else:
+            raise SightloreError(f"{image} does not exist. Name a photo or a folder of photos.")
+    return photos

@@ -1,0 +1,63 @@
+"""Plain records of what was learned and found."""
+
+from dataclasses import dataclass
+
+Box = tuple[float, float, float, float]  # x0, y0, x1, y1 in pixels of the upright photo
+
+
+@dataclass(frozen=True)
+class Detection:
+    concept: str
+    variant: str
+    score: float
+    box: Box
+    file: str | None = None  # None for an image given in memory
+
+
+@dataclass(frozen=True)
+class PhotoDetections:
+    file: str | None
+    width: int
+    height: int
+    detections: list[Detection]
+
+
+@dataclass(frozen=True)
+class DroppedPhoto:
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class DroppedPhrase:
+    phrase: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class BoxedPhoto:
+    file: str  # within the source
+    box: Box
+    score: float
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    phrases: list[str]
+    components: int
+    examples: list[BoxedPhoto]  # one a photo, the most typical first
+
+    @property
+    def photos(self) -> int:
+        return len(self.examples)
+
+
+@dataclass(frozen=True)
+class Concept:
+    name: str
+    photos: int
+    basis: str  # a sentence: what the detector was learned from
+    variants: list[Variant]
+    dropped: list[DroppedPhrase]
+    dropped_photos: list[DroppedPhoto]

@@ -1,0 +1,76 @@
+"""What an encoder sees in a photo. Everything that is learned is linear in these numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from safetensors import numpy as safetensors
+
+from sightlore.arrays import Floats, Ints
+from sightlore.concepts.records import Box
+
+
+@dataclass(frozen=True)
+class Regions:
+    """The regions of one photo or, with a leading axis, of many."""
+
+    boxes: Floats  # (regions, 4), xyxy as fractions of the photo
+    features: Floats  # (regions, features); the last feature is the logit of being any object
+    scene: Floats  # (scene features,)
+
+    @classmethod
+    def stack(cls, photos: Sequence["Regions"]) -> "Regions":
+        return cls(
+            np.stack([photo.boxes for photo in photos], dtype=np.float32),
+            np.stack([photo.features for photo in photos], dtype=np.float32),
+            np.stack([photo.scene for photo in photos], dtype=np.float32),
+        )
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, photos: Ints) -> "Regions":
+        return Regions(self.boxes[photos], self.features[photos], self.scene[photos])
+
+    @property
+    def objectness(self) -> Floats:
+        return self.features[..., -1]
+
+    def logits(self, weights: Floats) -> Floats:
+        """Weights (features + 1,) or (features + 1, n) end with their bias."""
+        flat = self.features.reshape(-1, self.features.shape[-1])
+        logits = flat @ weights[:-1].astype(np.float32) + weights[-1].astype(np.float32)
+        return np.asarray(logits.reshape(self.features.shape[:-1] + weights.shape[1:]))
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One photo's regions with its upright size, as the cache keeps them."""
+
+    regions: Regions
+    width: int
+    height: int
+
+    def in_pixels(self, box: Floats) -> Box:
+        return in_pixels(box, self.width, self.height)
+
+    def to_bytes(self) -> bytes:
+        return safetensors.save(
+            {
+                "boxes": np.ascontiguousarray(self.regions.boxes, np.float32),
+                "features": np.ascontiguousarray(self.regions.features, np.float16),
+                "scene": np.ascontiguousarray(self.regions.scene, np.float16),
+                "size": np.array([self.width, self.height]),
+            }
+        )
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Sighting":
+        arrays = safetensors.load(stored)
+        width, height = arrays.pop("size").tolist()
+        return cls(Regions(**arrays), width, height)
+
+
+def in_pixels(box: Floats, width: int, height: int) -> Box:
+    x0, y0, x1, y1 = box.tolist()
+    return round(x0 * width, 1), round(y0 * height, 1), round(x1 * width, 1), round(y1 * height, 1)

@@ -1,0 +1,140 @@
+"""Phrases from Google Books Ngram files, streamed."""
+
+import gzip
+import os
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from sightlore.concepts.vocabulary.phrases import (
+    Phrase,
+    PhraseKey,
+    action_key,
+    action_text,
+    is_inflected_verb,
+    noun_key,
+    quality_key,
+)
+from sightlore.concepts.vocabulary.words import Term, is_content, lemmas
+from sightlore.errors import SightloreError
+from sightlore.reporting import Reporter
+
+MIN_COUNT = 200
+MAX_PHRASES = 5000
+WANTED_TAGS = frozenset({"noun", "verb", "adj", "adv"})
+_BLOCK = 1 << 22  # characters
+
+
+def read_phrases(
+    files: Sequence[Path], terms: Sequence[Term], reporter: Reporter
+) -> dict[Term, list[Phrase]]:
+    """Each concept's phrases, commonest first, from one pass over the files."""
+    needles = {needle for term in terms for needle in _needles(term)}
+    totals: Counter[str] = Counter()
+    for file in reporter.track(files, "Reading ngrams", len(files)):
+        totals.update(count_ngrams(file, needles))
+    return {term: _phrases(term, totals) for term in terms}
+
+
+def count_ngrams(file: Path, needles: set[str]) -> Counter[str]:
+    """Counts summed over years and letter case, for the ngrams that contain a needle."""
+    totals: Counter[str] = Counter()
+    recognised = False
+    try:
+        for block in _blocks(file):
+            recognised = recognised or any(map(parse_line, block.split("\n", 20)[:20]))
+            for line in _lines_with(block, needles):
+                if parsed := parse_line(line):
+                    totals[parsed[0]] += parsed[1]
+    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise SightloreError(f"Cannot read the ngram file {file}: {reason}.") from None
+    if not recognised:
+        raise SightloreError(
+            f"{file} is not an ngram file. Give Google Books Ngram lines of 2012 or 2020, "
+            "or lines of ngram,count."
+        )
+    return totals
+
+
+def parse_line(line: str) -> tuple[str, int] | None:
+    ngram, *fields = line.strip().split("\t")
+    try:
+        if not fields:
+            ngram, count = ngram.rsplit(",", 1)
+            return ngram.strip('"'), int(count)
+        if "," in fields[0]:  # 2020: year,matches,volumes for each year
+            return ngram, sum(int(field.split(",")[1]) for field in fields)
+        return ngram, int(fields[1])  # 2012: year, matches, volumes
+    except (ValueError, IndexError):
+        return None
+
+
+def _needles(term: Term) -> set[str]:
+    forms = term.forms[-1]
+    return {form for form in forms if not any(other in form for other in forms - {form})}
+
+
+def _blocks(file: Path) -> Iterator[str]:
+    """Whole lines in lower case, many at a time: few of them matter, and `find` is fast."""
+    opener = gzip.open if file.suffix.lower() == ".gz" else open
+    with opener(os.fspath(file), "rt", encoding="utf-8-sig") as text:
+        while block := text.read(_BLOCK):
+            yield f"{block}{text.readline(_BLOCK)}\n".lower()
+
+
+def _lines_with(block: str, needles: set[str]) -> list[str]:
+    spans = set()
+    for needle in needles:
+        end = 0
+        while (at := block.find(needle, end)) >= 0:
+            end = block.index("\n", at)
+            spans.add((block.rfind("\n", 0, at) + 1, end))
+    return [block[start:end] for start, end in sorted(spans)]
+
+
+def _phrases(term: Term, totals: Counter[str]) -> list[Phrase]:
+    # The files list each occurrence several times: plain, part-tagged, tagged and as a dependency.
+    # So counts add up within one such notation, and the largest sum stands.
+    counts: dict[PhraseKey, Counter[tuple[bool, ...]]] = defaultdict(Counter)
+    spellings: dict[PhraseKey, Counter[str]] = defaultdict(Counter)
+    for ngram, count in totals.items():
+        if found := _interpret(term, ngram):
+            key, text = found
+            notation = ("=>" in ngram, *("_" in token for token in ngram.split()))
+            counts[key][notation] += count
+            spellings[key][text] += count
+    ranked = Counter({key: max(by_notation.values()) for key, by_notation in counts.items()})
+    return [
+        Phrase(key, spellings[key].most_common(1)[0][0])
+        for key, count in ranked.most_common(MAX_PHRASES)
+        if count >= MIN_COUNT
+    ]
+
+
+def _interpret(term: Term, ngram: str) -> tuple[PhraseKey, str] | None:
+    """A concept of several words is found by its last: "red truck" proposes "red fire truck"."""
+    dependency = "=>" in ngram
+    tokens = [token.partition("_")[::2] for token in ngram.split("=>" if dependency else None)]
+    if len(tokens) != 2:
+        return None
+    concept_first = tokens[0][0] in term.forms[-1]
+    (concept, concept_tag), (word, tag) = tokens if concept_first else tokens[::-1]
+    if concept not in term.forms[-1] or any(word in forms for forms in term.forms):
+        return None
+    if concept_tag not in ("", "noun") and "NOUN" in lemmas(concept):
+        return None
+    tags = {tag} if tag else {part.lower() for part in lemmas(word)}
+    if not is_content(word) or not tags & WANTED_TAGS:
+        return None
+    follows = concept_first != dependency  # a dependency is written head=>modifier
+    participle = word.endswith(("ing", "ed")) and not follows
+    if tags == {"verb"} and not participle:
+        # "feed dogs" is about the feeder; as a head, the verb may well be what the dog does.
+        return (action_key(word), action_text(term.noun, word)) if follows else None
+    if not follows:
+        return quality_key(word), f"{word} {term.noun}"
+    if is_inflected_verb(word) and (not tag or word.endswith("ing")):
+        return action_key(word), action_text(term.noun, word)
+    return noun_key("compound", word), f"{term.noun} {word}"

@@ -1,0 +1,1 @@
+"""`sightlore demo`: the concept pipeline, on pictures of tangram figures."""

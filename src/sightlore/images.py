@@ -1,0 +1,102 @@
+"""Finding image files, and opening them as a viewer would show them."""
+
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from sightlore.cache import file_digest
+from sightlore.errors import SightloreError, UnreadableImage
+
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM")
+SUFFIXES = frozenset(
+    ".jpg .jpeg .jpe .jfif .png .webp .avif .heic .heif .tif .tiff .gif .bmp .ppm .pgm".split()
+)
+_QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations that swap width and height
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: Image.Image  # upright RGB; may be smaller than the photo
+    width: int  # of the upright photo
+    height: int
+
+
+def list_images(folder: Path) -> list[Path]:
+    """Every image file at or below `folder`, in order, without hidden files and folders."""
+    found: list[Path] = []
+    visited: set[Path] = set()
+    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_refuse_folder):
+        place = Path(parent).resolve()
+        if place in visited:
+            folders.clear()
+            continue
+        visited.add(place)
+        folders[:] = sorted(f for f in folders if not f.startswith((".", "__MACOSX", "@eaDir")))
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        found += [path for path in paths if path.suffix.lower() in SUFFIXES]
+    return sorted(found)
+
+
+def require_images(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        problem = "is not a folder" if folder.exists() else "does not exist"
+        raise SightloreError(f"{folder} {problem}. Name a folder of photos.")
+    if not (found := list_images(folder)):
+        raise SightloreError(f"{folder} has no photos. Name a folder with JPEG, PNG or the like.")
+    return found
+
+
+def image_digest(path: Path) -> str:
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        raise UnreadableImage(path, "it is missing, or may not be read")
+    return file_digest(path)
+
+
+def open_picture(source: Path | Image.Image, *, at_least: int | None = None) -> Picture:
+    """Decode `source`. With `at_least`, a large JPEG may come smaller, down to that many pixels."""
+    if isinstance(source, Image.Image):
+        return _decode(source, None)
+    _register_heif()
+    try:
+        with Image.open(source, formats=FORMATS) as image:
+            return _decode(image, at_least)
+    except UnidentifiedImageError:
+        reason = "it is not an image" if source.stat().st_size else "the file is empty"
+    except Image.DecompressionBombError:
+        reason = "it has too many pixels"
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        reason = getattr(error, "strerror", None) or f"it is damaged ({error})"
+    raise UnreadableImage(source, reason)
+
+
+def _decode(image: Image.Image, at_least: int | None) -> Picture:
+    width, height = image.size
+    if at_least and image.draft("RGB", (at_least, at_least)):
+        if image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
+            width, height = height, width
+        return Picture(_as_rgb(ImageOps.exif_transpose(image)), width, height)
+    upright = _as_rgb(ImageOps.exif_transpose(image))
+    return Picture(upright, *upright.size)
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white
+        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise SightloreError(f"Cannot list {error.filename}: {error.strerror}.")
+
+
+@cache
+def _register_heif() -> None:
+    import pi_heif
+
+    pi_heif.register_heif_opener()
