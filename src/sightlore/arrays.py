@@ -21,4 +21,4 @@ def sigmoid(logits: Floats) -> Floats:
 
 def spread(indices: Ints, most: int) -> Ints:
     """At most `most` of `indices`, evenly spaced."""
-    return indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).astype(int)]
+    return indices.take(np.linspace(0, len(indices) - 1, min(most, len(indices))).astype(int))

@@ -8,7 +8,7 @@ from sightlore.arrays import Floats, Ints, sigmoid, unit
 from sightlore.concepts.regions import Regions
 from sightlore.concepts.suppression import one_box_an_object
 
-COMPONENT_SHARE = 0.3  # of a region's logit, the part that its best component decides
+COMPONENT_SHARE = 0.6  # of a region's logit, the part that its best component decides
 MIN_CLAIM = 0.3  # below this, a box takes the plain variant's name
 FEWEST_CANDIDATES = 20  # given when every score is asked for
 

@@ -8,17 +8,16 @@ from PIL import Image
 
 from sightlore.concepts import storage
 from sightlore.concepts.encoders import Encoder, open_encoder
+from sightlore.concepts.evaluation import Evaluation, match_labels, score_detections
 from sightlore.concepts.looking import look_at
 from sightlore.concepts.records import Concept, Detection, DroppedPhoto, PhotoDetections
 from sightlore.concepts.regions import Sighting
+from sightlore.concepts.truth import read_truth
 from sightlore.defaults import MIN_SCORE
 from sightlore.errors import SightloreError
 from sightlore.files import PathLike
 from sightlore.images import require_images
 from sightlore.reporting import Reporter
-
-from sightlore.concepts.evaluation import Evaluation, match_labels, score_detections
-from sightlore.concepts.truth import read_truth
 
 ImageLike = PathLike | Image.Image
 

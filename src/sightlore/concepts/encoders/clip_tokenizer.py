@@ -13,7 +13,8 @@ _START, _END = "<|startoftext|>", "<|endoftext|>"
 
 def clip_tokenizer(folder: Path, max_tokens: int) -> Tokenizer:
     vocabulary = json.loads(read_text(folder / "vocab.json"))
-    merges = [tuple(line.split()) for line in read_text(folder / "merges.txt").splitlines()[1:]]
+    lines = read_text(folder / "merges.txt").splitlines()[1:]
+    merges = [(first, second) for first, second in map(str.split, lines)]
     tokenizer = Tokenizer(models.BPE(vocabulary, merges, end_of_word_suffix="</w>", unk_token=_END))
     tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), normalizers.Lowercase()])
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(

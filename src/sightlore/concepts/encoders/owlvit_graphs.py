@@ -79,7 +79,7 @@ def spreading_rotation(width: int) -> Floats:
     spectrum = np.exp(2j * np.pi * frequencies**2 / width)
     spectrum[-1] = 1
     offsets = np.subtract.outer(np.arange(width), np.arange(width)) % width
-    return np.fft.irfft(spectrum, width)[offsets].astype(np.float32)
+    return np.asarray(np.fft.irfft(spectrum, width)[offsets], np.float32)
 
 
 def vision_graph(weights: Weights, config: dict[str, Any], *, quantised: bool) -> bytes:

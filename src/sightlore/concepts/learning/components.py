@@ -76,7 +76,7 @@ def learn_components(
     members = np.stack(kept, axis=1)
     edges = lookalike_edges(np.stack(scores, axis=1), members[held])
     groups = cover(np.array(quality), edges, MAX_COMPONENTS)
-    return [fit(members[:, group].any(axis=1)) for group in groups]
+    return [fit(members[:, group].max(axis=1)) for group in groups]
 
 
 def _cluster(features: Floats) -> list[Bools]:

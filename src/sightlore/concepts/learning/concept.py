@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sightlore.arrays import Floats, Ints
+from sightlore.arrays import Ints
 from sightlore.concepts.detector import Detector
 from sightlore.concepts.encoders import Encoder
 from sightlore.concepts.learning.candidates import distinct, propose_phrases
@@ -42,8 +42,9 @@ class Learner:
         best = instances.best_of_each_photo(instances.scores)
 
         ridge = Ridge(instances.descriptions[best], split=regions.features.shape[-1] - 1)
-        objects = regions.features[photos, instances.regions[best]]
-        visual, not_visual = self._visual_phrases(term, from_ngrams, grounding, objects, ridge)
+        visual, not_visual = self._visual_phrases(
+            term, from_ngrams, grounding, instances.regions[best], ridge
+        )
         groups, left_out = merge_lookalikes(visual, self.max_variants)
         namers = train_namers(groups, instances, ridge)
 
@@ -76,7 +77,7 @@ class Learner:
         ]
         dropped = [*left_out, *not_visual]
         return Concept(
-            term.name, len(photos), _basis(grounding), variants, dropped, unseen
+            term.name, len(photos), _basis(grounding, visual), variants, dropped, unseen
         ), detector
 
     def _visual_phrases(
@@ -84,7 +85,7 @@ class Learner:
         term: Term,
         from_ngrams: Sequence[Phrase],
         grounding: Grounding,
-        objects: Floats,
+        best: Ints,
         ridge: Ridge,
     ) -> tuple[list[VisualPhrase], list[DroppedPhrase]]:
         photos = np.flatnonzero(grounding.shown)
@@ -96,12 +97,11 @@ class Learner:
             return visual, dropped
 
         phrases = distinct([*general_phrases(term), *from_ngrams])
-        members = photos_by_look(
-            term, phrases, self.collection.regions[photos], objects, self.encoder
-        )
+        members = photos_by_look(term, phrases, self.collection.regions[photos], best, self.encoder)
         visual, unfound = keep_visual([phrase.text for phrase in phrases], members, ridge)
         searched = {phrase.text for phrase in phrases}
         unfound = [replace(d, reason=f"searched by look, {d.reason}") for d in unfound]
+        visual = [replace(phrase, by_look=True) for phrase in visual]
         return visual, [d for d in dropped if d.phrase not in searched] + unfound
 
     def _boxed(self, instances: Instances, chosen: Ints) -> list[BoxedPhoto]:
@@ -115,11 +115,12 @@ class Learner:
         ]
 
 
-def _basis(grounding: Grounding) -> str:
+def _basis(grounding: Grounding, visual: Sequence[VisualPhrase]) -> str:
+    guessed = " Variants' names are guesses by look." if any(p.by_look for p in visual) else ""
     if grounding.by_look:
-        return "Learned from the word, and photos found by their look."
+        return f"Learned from the word, and photos found by their look.{guessed}"
     if grounding.word_trusted:
-        return "Learned from the word and the photos."
+        return f"Learned from the word and the photos.{guessed}"
     if has_background(grounding.named):
         return "Learned from the photos alone."
     return "Learned from the photos alone; add some that lack it, for fewer false alarms."

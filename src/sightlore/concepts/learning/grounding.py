@@ -6,14 +6,14 @@ import numpy as np
 
 from sightlore.arrays import Bools, Floats
 from sightlore.concepts.encoders import Encoder
-from sightlore.concepts.learning.word import Word
-from sightlore.concepts.vocabulary.words import Term
 from sightlore.concepts.learning.latent import train
 from sightlore.concepts.learning.logistic import Prior
 from sightlore.concepts.learning.presence import estimate_presence, has_background
 from sightlore.concepts.learning.ranking import area_under_curve, chance_spread
 from sightlore.concepts.learning.trials import best_start
+from sightlore.concepts.learning.word import Word
 from sightlore.concepts.regions import Regions
+from sightlore.concepts.vocabulary.words import Term
 from sightlore.errors import SightloreError
 from sightlore.reporting import Reporter
 
@@ -22,7 +22,7 @@ MIN_PHOTOS = 8
 BOX_SLOPE_RATIO, BOX_MIDDLE_SHIFT = 0.9, 0.45
 USUAL_SLOPE, USUAL_MIDDLE = 1.45, -0.5
 BY_LOOK_MIDDLE = -1.1
-BACKGROUND_FOR_HALF_TRUST = 100
+ENOUGH_BACKGROUND = 100
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,9 @@ def _from_text(regions: Regions, named: Bools, word: Word) -> Grounding | None:
     presence = estimate_presence(winner.best, named)
     if (presence.chance > 0.5).sum() < MIN_PHOTOS // 2:
         return None
-    # A few background photos say little about false alarms, so small folders lean on the usual.
-    own = (~named).sum() / ((~named).sum() + BACKGROUND_FOR_HALF_TRUST)
+    # The fitted curve and the usual one miss by about as much, so each counts half. A few
+    # background photos say little about false alarms, so small folders lean on the usual.
+    own = 0.5 * min(1, (~named).sum() / ENOUGH_BACKGROUND)
     return Grounding(
         weights=train(regions, named, winner.start),
         prior=winner.start.prior,

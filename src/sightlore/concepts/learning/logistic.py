@@ -50,4 +50,4 @@ def fit_logistic(features: Floats, targets: Floats, weights: Floats, prior: Prio
     ).x
     moved = change[:-1] * step
     bias_moved = change[-1] * bias_step - centre @ moved
-    return (prior.weights + np.append(moved, bias_moved)).astype(np.float32)
+    return np.asarray(prior.weights + np.append(moved, bias_moved), np.float32)

@@ -24,6 +24,7 @@ class VisualPhrase:
     members: Bools  # (the concept's photos,)
     scores: Floats  # (the concept's photos,), held out
     quality: float  # from 0 to 1
+    by_look: bool = False
 
 
 def memberships(phrases: Sequence[Phrase], photos: Ints, among: int) -> Bools:
@@ -41,7 +42,8 @@ def keep_visual(
     counts, total = members.sum(axis=0), len(members)
     testable = np.minimum(counts, total - counts) >= MIN_PHRASE_PHOTOS
     dropped = [
-        DroppedPhrase(texts[k], _why_untestable(counts[k])) for k in np.flatnonzero(~testable)
+        DroppedPhrase(texts[k], _why_untestable(counts[k]))
+        for k in np.flatnonzero(~testable).tolist()
     ]
     if not testable.any():
         return [], dropped
@@ -52,7 +54,7 @@ def keep_visual(
     luck = _luck(ridge, counts, total) * chance_spread(counts, total - counts)
     needed = np.maximum(MIN_AUC, 0.5 - ndtri(FALSE_PHRASE_RATE / len(counts)) * luck)
     visual = []
-    for k, text in enumerate(texts[k] for k in np.flatnonzero(testable)):
+    for k, text in enumerate(texts[k] for k in np.flatnonzero(testable).tolist()):
         if aucs[k] >= needed[k]:
             quality = float(2 * (aucs[k] - 2 * luck[k]) - 1)  # what the photos bear out for sure
             visual.append(VisualPhrase(text, members[:, k], scores[:, k], quality))

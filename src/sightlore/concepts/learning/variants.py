@@ -39,7 +39,7 @@ def merge_lookalikes(
     groups = [
         PhraseGroup(
             [visual[k].text for k in sorted(group, key=lambda k: -counts[k])],
-            members[:, group].any(axis=1),
+            members[:, group].max(axis=1),
         )
         for group in covered
     ]

@@ -11,7 +11,7 @@ from sightlore.concepts.learning.latent import Start
 from sightlore.concepts.learning.logistic import FIRM_PULL, Prior
 from sightlore.concepts.regions import Regions
 from sightlore.concepts.vocabulary.general import EVERYDAY_NOUNS
-from sightlore.concepts.vocabulary.words import Term
+from sightlore.concepts.vocabulary.words import Term, lemmas, split_words
 
 # A word's logit rises for any clear object. Taking some of that away, with a bias that keeps the
 # level, sorts boxes better.
@@ -19,9 +19,16 @@ LESS_OBJECTNESS = (-0.25, -0.6)
 KNOWN_LOGIT = -2.0  # in named photos, words that the encoder does not know stay below this
 SEEN_LOGIT = -1.4
 SURE_LOGIT = -0.3
+SURE_PHOTOS = 3
 RIVAL_MARGIN = 0.7
 # Past this many photos the pull grows with them: more would teach only the folder's own bias.
 ENOUGH_PHOTOS = 80
+
+
+def word_weights(query: Floats) -> Floats:
+    weights = query.copy()
+    weights[-2:] += LESS_OBJECTNESS
+    return weights
 
 
 @dataclass(frozen=True)
@@ -31,16 +38,18 @@ class Word:
     weights: Floats
     logits: Floats  # (photos, regions)
     best: Floats  # (photos, features), of the region that it likes best
+    in_dictionary: bool
 
     @classmethod
     def look_up(cls, term: Term, regions: Regions, encoder: Encoder) -> "Word":
         query = encoder.queries([term.noun])[:, 0]
         others = [noun for noun in EVERYDAY_NOUNS if noun not in term.noun.split()]
-        weights = query.copy()
-        weights[-2:] += LESS_OBJECTNESS
+        weights = word_weights(query)
         logits = regions.logits(weights)
         best = regions.features[np.arange(len(regions)), logits.argmax(axis=1)]
-        return cls(query, encoder.queries(others, quick=True), weights, logits, best)
+        rivals = encoder.queries(others, quick=True)
+        in_dictionary = any(map(lemmas, split_words(term.noun)))
+        return cls(query, rivals, weights, logits, best, in_dictionary)
 
     @property
     def seen(self) -> Bools:
@@ -48,6 +57,9 @@ class Word:
         # Airplanes score fairly well as "helicopter", but far better as an everyday noun.
         own = self.logits.max(axis=1)
         rival = (self.best @ self.rivals[:-1] + self.rivals[-1]).max(axis=1)
+        # A made-up word scores fairly well on whatever it is spelled like.
+        if not self.in_dictionary and (own > SURE_LOGIT).sum() < SURE_PHOTOS:
+            return np.zeros(len(own), bool)
         return np.asarray((own > SURE_LOGIT) | ((own > SEEN_LOGIT) & (own > rival - RIVAL_MARGIN)))
 
     def is_known(self, named: Bools) -> bool:

@@ -73,6 +73,10 @@ def _could_be_adjective(word: str) -> bool:
     return is_content(word) and word not in COUNTS and "ADJ" in (lemmas(word) or ["ADJ"])
 
 
+def _is_subject(word: str) -> bool:
+    return is_content(word) and word not in COUNTS and not _could_be_adjective(word)
+
+
 def _before(noun: str, as_written: str, words: list[str]) -> Found:
     """Modifiers, read leftwards from the concept: "two small black and white dogs"."""
     words = ["", "", *words]
@@ -81,10 +85,8 @@ def _before(noun: str, as_written: str, words: list[str]) -> Found:
         if word in COUNTS:
             yield PhraseKey("is", word), f"{word} {as_written}"
             return
-        after_subject = is_content(words[-1]) and not _could_be_adjective(words[-1])
-        if word.endswith(("s", "ing")) and is_inflected_verb(word) and after_subject:
-            if words[-1] not in COUNTS:  # "man walks dog"
-                return
+        if word.endswith(("s", "ing")) and is_inflected_verb(word) and _is_subject(words[-1]):
+            return  # "man walks dog"
         if not (adjacent or _could_be_adjective(word) or word.endswith(("ing", "ed"))):
             return
         if words[-1] == "and" and _could_be_adjective(word) and _could_be_adjective(words[-2]):
@@ -137,10 +139,11 @@ def _after(noun: str, words: list[str], plural: bool) -> Found:
         if head.endswith("ing") and length == 1 and rest and is_inflected_verb(head):
             relation = preposition = "with"  # "holding a stick"
         elif relation and head not in _VAGUE_NOUNS and "NOUN" in (lemmas(head) or ["NOUN"]):
-            if rest[:1] != ["and"] or not _could_be_adjective(head):
-                named = f"another {noun}" if base_form(head, "NOUN") == noun else head
-                yield noun_key(relation, head), f"{noun} {preposition} {named}"
-                relation = ""
+            if rest[:1] == ["and"] and _could_be_adjective(head):
+                continue
+            named = f"another {noun}" if base_form(head, "NOUN") == noun else head
+            yield noun_key(relation, head), f"{noun} {preposition} {named}"
+            relation = ""
 
 
 def _noun_phrase_length(words: list[str]) -> int:

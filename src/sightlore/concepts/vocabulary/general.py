@@ -8,15 +8,10 @@ EVERYDAY_NOUNS = """person child dog cat horse cow sheep bird fish car bus truck
 bicycle motorcycle chair table sofa bed shelf cabinet lamp door window screen phone computer book
 bag hat shoe shirt cup bottle bowl plate vase box ball toy sign fence house tree bush flower rock
 fruit bread""".split()
-QUALITIES = """black white brown grey red orange yellow green blue pink purple silver golden
-striped spotted fluffy wet shiny rusty broken wooden metal plastic glass leather young baby
-old vintage modern toy cartoon empty open folded parked""".split()
-ACTIONS = "running jumping sitting standing lying sleeping swimming flying eating walking".split()
-PLACES = {
-    "in": "snow water grass forest field sky city kitchen",
-    "on": "beach road table floor sofa bed",
-    "at": "night",
-}
+QUALITIES = """black white brown grey red orange yellow green blue pink purple striped spotted
+fluffy rusty wooden vintage cartoon""".split()
+ACTIONS = "running jumping sitting lying sleeping swimming flying eating".split()
+PLACES = {"in": "snow water grass forest sky", "on": "beach road floor", "near": "table sofa bed"}
 
 
 def general_phrases(term: Term) -> list[Phrase]:

@@ -38,8 +38,9 @@ FUNCTION_WORDS = (
     | CLAUSE_BREAKS
     | PREPOSITIONS.keys()
     | frozenset(
-        "and or nor than i you he she it we they me him us them there here what something "
-        "someone itself together away img dsc dscn pxl jpg jpeg png copy image photo picture".split()
+        "and or nor than i you he she it we they me him us them there here what "
+        "something someone itself together away img dsc dscn pxl jpg jpeg png copy image "
+        "photo picture".split()
     )
 )
 

@@ -1,0 +1,57 @@
+"""What the benchmarks share: altered copies of a collection, and timed commands."""
+
+import argparse
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+Rows = list[tuple[str, str]]
+SCRATCH = tempfile.TemporaryDirectory(prefix="sightlore-benchmark-")
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    result = argparse.ArgumentParser(description=description)
+    result.add_argument("data", type=Path, help="the data folder; see docs/benchmarks.md")
+    return result
+
+
+def scratch() -> Path:
+    return Path(tempfile.mkdtemp(dir=SCRATCH.name))
+
+
+def read_rows(folder: Path) -> Rows:
+    with (folder / "metadata.csv").open(encoding="utf-8", newline="") as file:
+        return [(row["file_name"], row["text"]) for row in csv.DictReader(file)]
+
+
+def linked(photos: Iterable[Path]) -> Path:
+    folder = scratch()
+    for photo in photos:
+        (folder / photo.name).symlink_to(photo.resolve())
+    return folder
+
+
+def retold(folder: Path, rows: Rows) -> Path:
+    """The same photos, under other text."""
+    copy = linked(folder.glob("*.jpg"))
+    with (copy / "metadata.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("file_name", "text"), *rows])
+    return copy
+
+
+def timed_command(*arguments: object, cache: Path | None = None) -> tuple[float, float]:
+    """Run `sightlore`; returns its seconds and its peak memory in GB."""
+    environment = os.environ | ({"SIGHTLORE_CACHE": str(cache)} if cache else {})
+    command = [sys.executable, "-m", "sightlore", *map(str, arguments)]
+    start = time.perf_counter()
+    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Failed: {' '.join(command)}")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9

@@ -1,0 +1,74 @@
+"""With the real OWL-ViT, which the first run downloads."""
+
+import random
+
+import numpy as np
+import pytest
+
+import sightlore
+from sightlore.boxes import iou
+from sightlore.concepts.encoders import open_encoder
+from sightlore.concepts.encoders.checkpoint import find_checkpoint
+from sightlore.concepts.encoders.owlvit_graphs import spreading_rotation
+from sightlore.demonstration.collection import draw_one
+from sightlore.images import open_picture
+
+
+@pytest.fixture(scope="module")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("owlvit-cache")
+
+
+@pytest.fixture(autouse=True)
+def cache(shared_cache, monkeypatch):
+    monkeypatch.setenv("SIGHTLORE_CACHE", str(shared_cache))
+
+
+def new_drawings(count):
+    rng = random.Random(123)
+    return [draw_one(rng) for _ in range(count)]
+
+
+def test_the_rotation_commutes_with_layer_norm():
+    rotation = spreading_rotation(768)
+    assert np.allclose(rotation @ rotation.T, np.eye(768), atol=1e-5)
+    assert np.allclose(np.ones(768) @ rotation, 1, atol=1e-5)
+    assert np.abs(rotation).max() < 0.06
+
+
+@pytest.mark.parametrize("size", [(400, 240), (240, 400), (900, 130)])
+def test_boxes_fit_photos_of_any_shape(size):
+    drawing = next(d for d in new_drawings(20) if d.figure == "standing bird")
+    photo = drawing.image.resize(size).point(lambda _: 235)
+    side = min(size)
+    left, top = size[0] - side, size[1] - side
+    photo.paste(drawing.image.resize((side, side)), (left, top))
+    encoder = open_encoder("owlvit", sightlore.Reporter())
+    regions = encoder.encode(open_picture(photo), streams=1)
+    best = regions.boxes[regions.logits(encoder.queries(["bird"])[:, 0]).argmax()] * (size * 2)
+    true = np.array(drawing.xyxy) * side / 224 + (left, top) * 2
+    assert iou(best[None], true[None])[0, 0] > 0.7
+
+
+def test_demo_learns_a_model_that_works_on_another_runtime(tmp_path, monkeypatch, capsys):
+    model = sightlore.demo(tmp_path / "demo")
+    assert "synthetic" in capsys.readouterr().err
+    assert "synthetic" in model.atlas.read_text("utf-8")
+    phrases = {phrase for variant in model.concepts[0].variants for phrase in variant.phrases}
+    assert {"red bird", "black bird", "bird swimming"} <= phrases
+    assert not {"nice bird", "famous bird"} & phrases
+
+    monkeypatch.setenv("SIGHTLORE_RUNTIME", "cpu-float")
+    folder = find_checkpoint("owlvit", sightlore.Reporter()).folder
+    in_float = sightlore.load(model.path, encoder=folder)
+    right = 0
+    for drawing in new_drawings(12):
+        found = in_float.detect(drawing.image)
+        overlaps = [iou(np.array([d.box]), np.array([drawing.xyxy]))[0, 0] > 0.7 for d in found]
+        right += overlaps == ([True] if "bird" in drawing.figure else [])
+    assert right >= 11
+
+
+def test_a_folder_that_is_no_encoder_is_named(tmp_path):
+    with pytest.raises(sightlore.SightloreError, match=r"lacks config\.json"):
+        open_encoder(str(tmp_path), sightlore.Reporter())
