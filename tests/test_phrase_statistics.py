@@ -41,8 +41,8 @@ def test_overlap_is_not_likeness_and_likeness_needs_no_overlap():
     members = np.stack([dark, wet, dark & odd, dark & ~odd], axis=1)
     edges = lookalike_edges(Ridge(looks, 20).held_out(members.astype(np.float32)), members)
     assert (dark & wet).sum() > 0.6 * dark.sum()
-    assert min(edges[0, 1], edges[1, 0]) < ALIKE
-    assert min(edges[2, 3], edges[3, 2]) > ALIKE
+    assert edges[0, 1] * edges[1, 0] < ALIKE**2
+    assert edges[2, 3] * edges[3, 2] > ALIKE**2
 
 
 @given(st.integers(0, 10_000), st.integers(1, 12), st.integers(0, 12))
@@ -54,4 +54,4 @@ def test_cover_makes_disjoint_groups_of_lookalikes_within_budget(seed, count, bu
     assert len(groups) <= budget
     assert len(nodes) == len(set(nodes))
     assert len(groups) == budget or len(nodes) == count
-    assert all(min(edges[g[0], n], edges[n, g[0]]) >= ALIKE for g in groups for n in g)
+    assert all(edges[g[0], n] * edges[n, g[0]] >= ALIKE**2 for g in groups for n in g)

@@ -5,7 +5,7 @@ import numpy as np
 from sightlore.arrays import Bools, Floats
 
 MIN_EVIDENCE = 4  # items that a node must have to itself, before an edge can be measured
-ALIKE = 0.72
+ALIKE = 0.78
 SHARPNESS = 6
 
 
@@ -40,7 +40,7 @@ def cover(quality: Floats, edges: Floats, budget: int) -> list[list[int]]:
     """Greedily choose the nodes that cover most quality. Each group is one and its look-alikes."""
     # Both ways round, or "dog in water" would swallow all that is wet. The power keeps a bland
     # node from winning on many faint edges.
-    alike = np.minimum(edges, edges.T)
+    alike = np.sqrt(edges * edges.T)
     covers = alike**SHARPNESS
     uncovered = np.array(quality, float)
     open_nodes = np.ones(len(quality), bool)

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from sightlore import defaults
 from sightlore.concepts import storage
 from sightlore.concepts.atlas import render_atlas
@@ -56,9 +58,11 @@ def learn(
     eyes = open_encoder(str(encoder), reporter)
     collection = look_at_selection(selection, eyes, reporter)
     learner = Learner(collection, eyes, max_variants, reporter)
-    results = [
-        learner.learn(t, from_ngrams[t]) for t in reporter.track(terms, "Learning", len(terms))
-    ]
+    # The matrices are small, and BLAS threads spend longer waiting on each other than working.
+    with threadpool_limits(1):
+        results = [
+            learner.learn(t, from_ngrams[t]) for t in reporter.track(terms, "Learning", len(terms))
+        ]
 
     learned = storage.Learned(
         encoder=eyes.name,
