@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sightlore.arrays import Floats, Ints, sigmoid, unit
+from sightlore.boxes import area
 from sightlore.concepts.regions import Regions
 from sightlore.concepts.suppression import one_box_an_object
 
-COMPONENT_SHARE = 0.6  # of a region's logit, the part that its best component decides
+COMPONENT_SHARE = 0.8  # of a region's logit, the part that its best component decides
+SIZE_WEIGHT = 0.15  # at the same logit, a larger box is more often right
 MIN_CLAIM = 0.3  # below this, a box takes the plain variant's name
 FEWEST_CANDIDATES = 20  # given when every score is asked for
 
@@ -17,6 +19,10 @@ def describe(features: Floats, scenes: Floats) -> Floats:
     """What variants are told apart by: a region's look, and the scene around it."""
     scenes = np.broadcast_to(scenes, (len(features), scenes.shape[-1]))
     return np.hstack([unit(features[:, :-1].astype(np.float32)), scenes])
+
+
+def log_size(boxes: Floats) -> Floats:
+    return np.asarray(np.log(area(boxes) + 1e-5))
 
 
 @dataclass(frozen=True)
@@ -28,17 +34,18 @@ class Detector:
     # The first variant is the plain one, which has no column.
     namers: Floats
     base_rates: Floats  # (variants - 1,), how often captions do
+    usual_size: Floats  # (1,), the median `log_size` of the boxes learned from
 
     @property
     def variant_count(self) -> int:
         return len(self.base_rates) + 1
 
     def logits(self, regions: Regions) -> Floats:
-        logits = regions.logits(self.finders)
-        if logits.shape[-1] == 1:
-            return logits[..., 0]
-        whole, component = logits[..., 0], logits[..., 1:].max(axis=-1)
-        return np.asarray((1 - COMPONENT_SHARE) * whole + COMPONENT_SHARE * component)
+        found = regions.logits(self.finders)
+        whole = found[..., 0]
+        component = found[..., 1:].max(axis=-1) if found.shape[-1] > 1 else whole
+        size = SIZE_WEIGHT * (log_size(regions.boxes) - self.usual_size)
+        return np.asarray((1 - COMPONENT_SHARE) * whole + COMPONENT_SHARE * component + size)
 
     def find(self, regions: Regions, min_score: float) -> tuple[Floats, Floats, Ints]:
         """One photo's boxes, scores and variants, best first."""

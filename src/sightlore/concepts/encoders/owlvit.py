@@ -23,7 +23,7 @@ from sightlore.reporting import Reporter
 # as well when the features change their meaning, which stored models depend on.
 RECIPE = 1
 LAYOUT = 1
-KEPT_REGIONS = 48
+KEPT_REGIONS = 64
 MAX_TEXT_TOKENS = 16
 PROMPTS = ("a {}", "a photo of a {}", "itap of a {}.", "a photo of the small {}.")
 # OWL-ViT has no objectness of its own, so a region's best logit over broad nouns stands in.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sightlore.arrays import Ints
-from sightlore.concepts.detector import Detector
+from sightlore.concepts.detector import Detector, log_size
 from sightlore.concepts.encoders import Encoder
 from sightlore.concepts.learning.candidates import distinct, propose_phrases
 from sightlore.concepts.learning.collection import Collection
@@ -64,6 +64,7 @@ class Learner:
                 [n.weights for n in namers], (-1, instances.descriptions.shape[1] + 1)
             ).T,
             base_rates=np.array([group.members.mean() for group in groups]),
+            usual_size=np.median(log_size(instances.boxes), keepdims=True),
         )
         variants = [
             Variant(names[0], names, len(own_components), self._boxed(instances, own))

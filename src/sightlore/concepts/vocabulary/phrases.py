@@ -1,6 +1,7 @@
 """A phrase, and the key under which its spellings fold together."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import lemminflect
@@ -42,6 +43,7 @@ def is_inflected_verb(word: str) -> bool:
     return "VERB" in known and word not in known["VERB"]
 
 
+@cache
 def action_text(noun: str, verb: str) -> str:
     if "VERB" in lemmas(verb):
         verb = lemminflect.getInflection(base_form(verb, "VERB"), "VBG")[0]
