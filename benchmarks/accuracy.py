@@ -4,6 +4,7 @@ import json
 import random
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from common import Rows, parser, read_rows, retold, scratch
@@ -45,8 +46,13 @@ def main() -> None:
     report("30% of tags moved", learn(classes, moved(tags, 0.3)), truth)
     report("no text", learn(classes, {photo: [] for photo in tags}), truth)
     alias = dict(zip(classes, NONSENSE, strict=True))
-    nonsense = learn(NONSENSE, {photo: [alias[t] for t in words] for photo, words in tags.items()})
-    report("nonsense words", renamed(nonsense, classes), truth)
+    aliased = {photo: [alias[tag] for tag in words] for photo, words in tags.items()}
+    report("nonsense words", renamed(learn(NONSENSE, aliased), classes), truth)
+    # VOC's classes are everyday things, so this row is the one that speaks for a truly new thing.
+    with patch("sightlore.concepts.learning.grounding.with_impostors", lambda trial, *_: trial):
+        report(
+            "nonsense words, no everyday nouns", renamed(learn(NONSENSE, aliased), classes), truth
+        )
     report_calibration(model, truth)
 
 
@@ -65,7 +71,7 @@ def detectors(model: sightlore.Model) -> list:
 
 
 def altered(model: sightlore.Model, **changes: list) -> sightlore.Model:
-    storage.save(replace(storage.read(model.path), **changes), "", folder := scratch())
+    storage.save(replace(storage.read(model.path), **changes), b"", "", folder := scratch())
     return sightlore.load(folder)
 
 

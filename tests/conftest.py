@@ -1,6 +1,10 @@
+import socket
+from contextlib import ExitStack
+
 import pytest
 from blocks import BlockEncoder, make_folder
 from hypothesis import settings
+from stand_in import SETTINGS, StandIn
 
 import sightlore
 
@@ -13,6 +17,38 @@ def cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("SIGHTLORE_CACHE", str(folder))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_live_services(monkeypatch):
+    """Until a test starts a stand-in, every service is at a closed port of our own."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for name in SETTINGS:
+            monkeypatch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}/")
+        monkeypatch.setenv("SIGHTLORE_CONTACT", "tests@example.org")
+        monkeypatch.setattr("sightlore.net.client.BACKOFF", 0.01)
+        yield
+
+
+@pytest.fixture
+def stand_in(no_live_services, monkeypatch):
+    """Starts stand-ins for all of the services, serving a folder's photos."""
+    with ExitStack() as running:
+
+        def start(folder=None, **options):
+            server = running.enter_context(StandIn(folder, **options))
+            for name, url in server.settings.items():
+                monkeypatch.setenv(name, url)
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    """Lifts the services' rates, which have tests of their own."""
+    monkeypatch.setattr("sightlore.net.limits.Gate._next_start", lambda gate: gate._closed_until)
 
 
 @pytest.fixture

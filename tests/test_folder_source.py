@@ -8,7 +8,7 @@ def texts(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return {photo.name: photo.texts for photo in FolderSource(folder).photos(Reporter())}
+    return {photo.name: photo.texts for photo in FolderSource(folder).photos(Reporter())[0]}
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,14 @@
 """With the real OWL-ViT, which the first run downloads."""
 
+import json
+import os
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import sightlore
 from sightlore.boxes import iou
@@ -12,6 +17,15 @@ from sightlore.concepts.encoders.checkpoint import find_checkpoint
 from sightlore.concepts.encoders.owlvit_graphs import spreading_rotation
 from sightlore.demonstration.collection import draw_one
 from sightlore.images import open_picture
+
+PLAIN_ONNX = """
+import json, sys, numpy, onnxruntime, PIL.Image
+session = onnxruntime.InferenceSession(sys.argv[1])
+names = json.loads(session.get_modelmeta().custom_metadata_map["variants"])
+for file in sys.argv[2:]:
+    boxes, scores, _, variants = session.run(None, {"photo": numpy.asarray(PIL.Image.open(file))})
+    print(json.dumps([boxes.tolist(), scores.tolist(), [names[k] for k in variants]]))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +64,34 @@ def test_boxes_fit_photos_of_any_shape(size):
     assert iou(best[None], true[None])[0, 0] > 0.7
 
 
-def test_demo_learns_a_model_that_works_on_another_runtime(tmp_path, monkeypatch, capsys):
-    model = sightlore.demo(tmp_path / "demo")
-    assert "synthetic" in capsys.readouterr().err
+@pytest.fixture
+def model(shared_cache):
+    """The demo's model, learned once."""
+    folder = shared_cache / "demo"
+    return sightlore.load(folder / "model") if folder.exists() else sightlore.demo(folder)
+
+
+def test_the_onnx_file_matches_detect(model, tmp_path):
+    file = sightlore.export(model.path, "onnx", tmp_path / "bird.onnx")
+    birds = [drawing.image for drawing in new_drawings(12) if "bird" in drawing.figure]
+    pair = Image.new("RGB", (448, 224))
+    pair.paste(birds[0])
+    pair.paste(birds[1], (224, 0))
+    photos = [birds[2], birds[3].resize((900, 1100)), pair]
+    for k, photo in enumerate(photos):
+        photo.save(tmp_path / f"{k}.png")
+    command = [sys.executable, "-c", PLAIN_ONNX, file, *sorted(tmp_path.glob("*.png"))]
+    lines = subprocess.check_output(command, env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"})
+    for photo, (boxes, scores, variants) in zip(
+        photos, map(json.loads, lines.splitlines()), strict=True
+    ):
+        expected = model.detect(photo)
+        assert variants == [d.variant for d in expected] != []
+        assert scores == pytest.approx([d.score for d in expected], abs=0.05)
+        assert iou(np.array(boxes), np.array([d.box for d in expected])).diagonal().min() > 0.97
+
+
+def test_demo_learns_a_model_that_works_on_another_runtime(model, monkeypatch):
     assert "synthetic" in model.atlas.read_text("utf-8")
     phrases = {phrase for variant in model.concepts[0].variants for phrase in variant.phrases}
     assert {"red bird", "black bird", "bird swimming"} <= phrases

@@ -20,10 +20,10 @@ def test_replacing_a_model_keeps_other_files_in_its_folder(model, photos):
     sightlore.learn("cat", source=photos, out=model.path)
     assert sightlore.load(model.path).concepts[0].name == "cat"
     assert (model.path / "notes.txt").read_text() == "mine"
-    assert len(list(model.path.iterdir())) == 4
+    assert len(list(model.path.iterdir())) == 5
 
 
-@pytest.mark.parametrize("renames_allowed", [0, 1])
+@pytest.mark.parametrize("renames_allowed", [0, 1, 2])
 def test_a_failed_save_leaves_the_old_model(model, photos, monkeypatch, renames_allowed):
     rename, renamed = Path.replace, []
 

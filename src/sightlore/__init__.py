@@ -9,15 +9,20 @@ from sightlore.reporting import Reporter
 if TYPE_CHECKING:
     from sightlore.concepts.drawing import draw
     from sightlore.concepts.evaluation import Evaluation
+    from sightlore.concepts.exports.run import export
     from sightlore.concepts.learning.pipeline import learn
+    from sightlore.concepts.learning.revision import revise
     from sightlore.concepts.model import Model, load
-    from sightlore.concepts.records import Concept, Detection, PhotoDetections, Variant
+    from sightlore.concepts.records import Concept, Detection, Example, PhotoDetections, Variant
+    from sightlore.concepts.vocabulary.shards import fetch_ngrams
     from sightlore.demonstration.run import demo
+    from sightlore.web.server import serve
 
 __all__ = [
     "Concept",
     "Detection",
     "Evaluation",
+    "Example",
     "Model",
     "PhotoDetections",
     "Reporter",
@@ -25,12 +30,21 @@ __all__ = [
     "Variant",
     "demo",
     "draw",
+    "export",
+    "fetch_ngrams",
     "learn",
     "load",
+    "revise",
+    "serve",
 ]
 
 # Loaded on first use, so that `sightlore --help` waits for no numeric library.
 _HOMES = {
+    "Example": "concepts.records",
+    "export": "concepts.exports.run",
+    "revise": "concepts.learning.revision",
+    "fetch_ngrams": "concepts.vocabulary.shards",
+    "serve": "web.server",
     "Concept": "concepts.records",
     "Detection": "concepts.records",
     "Evaluation": "concepts.evaluation",

@@ -3,7 +3,8 @@
 import os
 import re
 import secrets
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from sightlore.errors import SightloreError
@@ -37,6 +38,22 @@ def write_whole(contents: Mapping[Path, bytes], *, durable: bool = True) -> None
             temporary.unlink(missing_ok=True)
 
 
-def safe_name(text: str) -> str:
+def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
+    """Fill an absent or empty folder. Nothing appears in it until every file has been written."""
+    staged = folder.absolute().with_name(f".{secrets.token_hex(8)}{UNFINISHED}")
+    try:
+        for name, content in files:
+            (staged / name).parent.mkdir(parents=True, exist_ok=True)
+            (staged / name).write_bytes(content)
+        if not folder.exists():
+            staged.rename(folder)
+            return
+        for entry in staged.iterdir():
+            entry.rename(folder / entry.name)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
+
+
+def safe_name(text: str, otherwise: str) -> str:
     """A name for one file or folder, made from any text."""
-    return "-".join(re.findall(r"\w+", text))[:60] or "model"
+    return "-".join(re.findall(r"\w+", text))[:60] or otherwise

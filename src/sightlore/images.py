@@ -1,5 +1,6 @@
 """Finding image files, and opening them as a viewer would show them."""
 
+import io
 import os
 from dataclasses import dataclass
 from functools import cache
@@ -56,21 +57,24 @@ def image_digest(path: Path) -> str:
     return file_digest(path)
 
 
-def open_picture(source: Path | Image.Image, *, at_least: int | None = None) -> Picture:
+def open_picture(source: Path | bytes | Image.Image, *, at_least: int | None = None) -> Picture:
     """Decode `source`. With `at_least`, a large JPEG may come smaller, down to that many pixels."""
     if isinstance(source, Image.Image):
         return _decode(source, None)
     _register_heif()
     try:
-        with Image.open(source, formats=FORMATS) as image:
+        with Image.open(
+            io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS
+        ) as image:
             return _decode(image, at_least)
     except UnidentifiedImageError:
-        reason = "it is not an image" if source.stat().st_size else "the file is empty"
+        size = len(source) if isinstance(source, bytes) else source.stat().st_size
+        reason = "it is not an image" if size else "the file is empty"
     except Image.DecompressionBombError:
         reason = "it has too many pixels"
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or f"it is damaged ({error})"
-    raise UnreadableImage(source, reason)
+    raise UnreadableImage("the photo" if isinstance(source, bytes) else source, reason)
 
 
 def _decode(image: Image.Image, at_least: int | None) -> Picture:

@@ -1,7 +1,7 @@
 """Notes and progress bars, on standard error."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -23,6 +23,12 @@ class Reporter:
             from tqdm import tqdm
 
             tqdm.write(printable(message), file=sys.stderr)
+
+    def check(self) -> None:
+        """Called often during long work. A subclass may raise here, to cancel it."""
+
+    def announce(self, concept: str, step: str, phrases: Sequence[str]) -> None:
+        """A step's result, as soon as it is known: "phrases", "pruned" or "variants"."""
 
     def track(self, items: Iterable[T], label: str, total: int) -> Iterator[T]:
         from tqdm import tqdm

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sightlore.cli import concepts
+from sightlore.cli import learning, using
 from sightlore.errors import SightloreError
 from sightlore.reporting import printable
 
@@ -34,7 +34,9 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="sightlore", description="Teach a computer to see something, with no labelling."
     )
-    concepts.add_commands(parser.add_subparsers(metavar="COMMAND", required=True))
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    learning.add_commands(commands)
+    using.add_commands(commands)
     return parser
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import jinja2
 
-from sightlore.concepts.records import BoxedPhoto, Concept, DroppedPhoto, DroppedPhrase
+from sightlore.concepts.records import Concept, DroppedPhoto, DroppedPhrase
+from sightlore.concepts.sources import Photo
 from sightlore.errors import UnreadableImage
-from sightlore.images import open_picture
+from sightlore.images import Picture, open_picture
 from sightlore.parallel import core_count, map_in_order
 
 PHOTOS_SHOWN = 8
@@ -28,16 +29,17 @@ class Thumbnail:
 def render_atlas(
     concepts: Sequence[Concept],
     dropped_photos: Sequence[DroppedPhoto],
-    paths: Mapping[str, Path],
-    notice: str | None = None,
+    photos: Mapping[str, Photo],
+    notice: str,
 ) -> str:
     variants = [variant for concept in concepts for variant in concept.variants]
-    files = sorted({e.file for variant in variants for e in variant.examples[:PHOTOS_SHOWN]})
-    made = map_in_order(_thumbnail, (paths[file] for file in files), core_count())
+    senses = [sense for concept in concepts for sense in concept.senses]
+    files = sorted(
+        {example.file for variant in variants for example in variant.examples[:PHOTOS_SHOWN]}
+        | {file for sense in senses for file in sense.photos[:PHOTOS_SHOWN]}
+    )
+    made = map_in_order(_thumbnail, (photos[file].path for file in files), core_count())
     thumbnails = dict(zip(files, made, strict=True))
-
-    def shown(examples: Sequence[BoxedPhoto]) -> list[tuple[BoxedPhoto, Thumbnail]]:
-        return [(e, t) for e in examples[:PHOTOS_SHOWN] if (t := thumbnails[e.file])]
 
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("sightlore.concepts"),
@@ -50,7 +52,9 @@ def render_atlas(
         concepts=concepts,
         dropped_photos=dropped_photos,
         notice=notice,
-        shown=shown,
+        thumbnails=thumbnails,
+        photos=photos,
+        most=PHOTOS_SHOWN,
         by_kind=by_kind,
     )
 
@@ -69,8 +73,12 @@ def _thumbnail(path: Path) -> Thumbnail | None:
         picture = open_picture(path, at_least=THUMBNAIL_SIDE)
     except UnreadableImage:  # removed while learning ran
         return None
-    picture.pixels.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+    uri = f"data:image/jpeg;base64,{base64.b64encode(small_jpeg(picture)).decode()}"
+    return Thumbnail(uri, picture.width, picture.height)
+
+
+def small_jpeg(picture: Picture, side: int = THUMBNAIL_SIDE) -> bytes:
+    picture.pixels.thumbnail((side, side))
     jpeg = io.BytesIO()
     picture.pixels.save(jpeg, "JPEG", quality=78, comment=b"")
-    uri = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
-    return Thumbnail(uri, picture.width, picture.height)
+    return jpeg.getvalue()

@@ -1,6 +1,7 @@
 """One concept's detector: linear models over a photo's regions."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sightlore.concepts.suppression import one_box_an_object
 
 COMPONENT_SHARE = 0.8  # of a region's logit, the part that its best component decides
 SIZE_WEIGHT = 0.15  # at the same logit, a larger box is more often right
+TINY_AREA = 1e-5
 MIN_CLAIM = 0.3  # below this, a box takes the plain variant's name
 FEWEST_CANDIDATES = 20  # given when every score is asked for
 
@@ -22,7 +24,7 @@ def describe(features: Floats, scenes: Floats) -> Floats:
 
 
 def log_size(boxes: Floats) -> Floats:
-    return np.asarray(np.log(area(boxes) + 1e-5))
+    return np.asarray(np.log(area(boxes) + TINY_AREA))
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,14 @@ class Detector:
     def variant_count(self) -> int:
         return len(self.base_rates) + 1
 
+    @cached_property
+    def blended_finders(self) -> Floats:
+        whole, components = self.finders[:, :1], self.finders[:, 1:]
+        return whole + COMPONENT_SHARE * (components - whole) if components.size else whole
+
     def logits(self, regions: Regions) -> Floats:
-        found = regions.logits(self.finders)
-        whole = found[..., 0]
-        component = found[..., 1:].max(axis=-1) if found.shape[-1] > 1 else whole
         size = SIZE_WEIGHT * (log_size(regions.boxes) - self.usual_size)
-        return np.asarray((1 - COMPONENT_SHARE) * whole + COMPONENT_SHARE * component + size)
+        return np.asarray(regions.logits(self.blended_finders).max(axis=-1) + size)
 
     def find(self, regions: Regions, min_score: float) -> tuple[Floats, Floats, Ints]:
         """One photo's boxes, scores and variants, best first."""

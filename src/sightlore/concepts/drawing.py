@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from sightlore.concepts.records import Detection
+from sightlore.concepts.records import Detection, PhotoDetections
 from sightlore.files import PathLike, write_whole
 from sightlore.images import open_picture
 
@@ -41,12 +41,16 @@ class DrawingFolder:
         self._folder = folder
         self._written: set[str] = set()
 
-    def add(self, photo: Path, detections: Sequence[Detection]) -> None:
-        names = (f"{photo.stem[:200]}-boxes{f'-{n}' if n > 1 else ''}.jpg" for n in count(1))
+    def add(self, found: PhotoDetections) -> None:
+        file = Path(str(found.file))
+        stem = file.stem[:60] + (f"-{found.frame.number:06}" if found.frame else "")
+        names = (f"{stem}-boxes{f'-{n}' if n > 1 else ''}.jpg" for n in count(1))
         name = next(filter(self._is_free, names))
         self._written.add(name.casefold())
         jpeg = io.BytesIO()
-        draw(photo, detections).save(jpeg, "JPEG", quality=90, comment=_SIGNATURE)
+        draw(found.frame.image if found.frame else file, found.detections).save(
+            jpeg, "JPEG", quality=90, comment=_SIGNATURE
+        )
         write_whole({self._folder / name: jpeg.getvalue()}, durable=False)
 
     def _is_free(self, name: str) -> bool:

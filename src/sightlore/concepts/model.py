@@ -1,7 +1,9 @@
 """A learned model, ready to detect."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import groupby, islice
 from pathlib import Path
 
 from PIL import Image
@@ -9,15 +11,17 @@ from PIL import Image
 from sightlore.concepts import storage
 from sightlore.concepts.encoders import Encoder, open_encoder
 from sightlore.concepts.evaluation import Evaluation, match_labels, score_detections
-from sightlore.concepts.looking import look_at
+from sightlore.concepts.looking import MAX_STREAMS, look_at
 from sightlore.concepts.records import Concept, Detection, DroppedPhoto, PhotoDetections
 from sightlore.concepts.regions import Sighting
 from sightlore.concepts.truth import read_truth
-from sightlore.defaults import MIN_SCORE
+from sightlore.defaults import FRAMES_A_SECOND, MIN_SCORE
 from sightlore.errors import SightloreError
 from sightlore.files import PathLike
 from sightlore.images import require_images
+from sightlore.plural import as_list
 from sightlore.reporting import Reporter
+from sightlore.video import is_video, read_frames
 
 ImageLike = PathLike | Image.Image
 
@@ -37,33 +41,51 @@ class Model:
         self.path = path
         self.atlas = path / storage.ATLAS
         self.concepts: list[Concept] = self._learned.concepts
+        self.detectors = self._learned.detectors
         self.dropped_photos: list[DroppedPhoto] = self._learned.dropped_photos
 
     def detect(
-        self, image: ImageLike, *, min_score: float = MIN_SCORE, cache: bool = True
+        self,
+        image: ImageLike,
+        *,
+        min_score: float = MIN_SCORE,
+        fps: float = FRAMES_A_SECOND,
+        cache: bool = True,
     ) -> list[Detection]:
         """The objects in a photo, best first, or in each photo of a folder."""
-        photos = self.detect_each([image], min_score=min_score, cache=cache)
+        photos = self.detect_each([image], min_score=min_score, fps=fps, cache=cache)
         return [detection for photo in photos for detection in photo.detections]
 
     def detect_each(
-        self, images: Sequence[ImageLike], *, min_score: float = MIN_SCORE, cache: bool = True
+        self,
+        images: Sequence[ImageLike],
+        *,
+        min_score: float = MIN_SCORE,
+        fps: float = FRAMES_A_SECOND,
+        cache: bool = True,
     ) -> Iterator[PhotoDetections]:
-        """A result for each photo, as it is ready. Unreadable ones among others are skipped."""
-        if not 0 <= min_score <= 1:
-            raise SightloreError(f"The minimum score is {min_score}. Give one from 0 to 1.")
-        photos = _expand(images)
-        unreadable = 0
-        sightings = look_at(photos, self._encoder, self._reporter, keep=cache)
-        for photo, seen in zip(photos, sightings, strict=True):
-            if isinstance(seen, Sighting):
-                yield self._find(str(photo) if isinstance(photo, Path) else None, seen, min_score)
-            elif len(photos) == 1:
-                raise seen
-            else:
-                unreadable += 1
-                self._reporter.note(f"Skipped {photo}, unreadable: {seen.reason}.")
-        if unreadable == len(photos):
+        """A result for each photo and frame, as it is ready. Unreadable photos are skipped."""
+        if not (0 <= min_score <= 1 and fps >= 0):
+            raise SightloreError("Give a minimum score from 0 to 1, and a frame rate from 0.")
+        inputs, unreadable = _expand(images), 0
+        for videos, run in groupby(inputs, is_video):
+            photos = list(run)
+            if videos:
+                for video in photos:
+                    yield from self._detect_video(Path(str(video)), min_score, fps)
+                continue
+            sightings = look_at(photos, self.encoder, self._reporter, keep=cache)
+            for photo, seen in zip(photos, sightings, strict=True):
+                if isinstance(seen, Sighting):
+                    yield self._find(
+                        str(photo) if isinstance(photo, Path) else None, seen, min_score
+                    )
+                elif len(inputs) == 1:
+                    raise seen
+                else:
+                    unreadable += 1
+                    self._reporter.note(f"Skipped {photo}, unreadable: {seen.reason}.")
+        if unreadable == len(inputs):
             raise SightloreError("None of the photos can be read. Name other photos.")
 
     def evaluate(self, truth: PathLike, *, images: PathLike | None = None) -> Evaluation:
@@ -77,7 +99,7 @@ class Model:
         return score_detections(found, true_boxes, labels)
 
     @cached_property
-    def _encoder(self) -> Encoder:
+    def encoder(self) -> Encoder:
         encoder = open_encoder(self._encoder_name, self._reporter)
         if encoder.fingerprint != self._learned.fingerprint:
             raise SightloreError(
@@ -86,9 +108,17 @@ class Model:
             )
         return encoder
 
+    def _detect_video(self, path: Path, min_score: float, fps: float) -> Iterator[PhotoDetections]:
+        frames = read_frames(path, fps)
+        while batch := list(islice(frames, 2 * MAX_STREAMS)):
+            sightings = look_at([f.image for f in batch], self.encoder, Reporter(quiet=True))
+            for frame, seen in zip(batch, sightings, strict=True):
+                if isinstance(seen, Sighting):
+                    yield replace(self._find(str(path), seen, min_score), frame=frame)
+
     def _find(self, file: str | None, seen: Sighting, min_score: float) -> PhotoDetections:
         detections = []
-        for concept, detector in zip(self.concepts, self._learned.detectors, strict=True):
+        for concept, detector in zip(self.concepts, self.detectors, strict=True):
             boxes, scores, variants = detector.find(seen.regions, min_score)
             detections += [
                 Detection(
@@ -102,7 +132,7 @@ class Model:
 
 def _expand(images: Sequence[ImageLike]) -> list[Path | Image.Image]:
     photos: list[Path | Image.Image] = []
-    for image in [images] if isinstance(images, str | Path) else images:
+    for image in as_list(images):
         if isinstance(image, Image.Image):
             photos.append(image)
         elif Path(image).is_dir():

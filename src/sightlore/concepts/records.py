@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from sightlore.files import PathLike
+from sightlore.video import Frame
+
 Box = tuple[float, float, float, float]  # x0, y0, x1, y1 in pixels of the upright photo
 
 
@@ -20,6 +23,16 @@ class PhotoDetections:
     width: int
     height: int
     detections: list[Detection]
+    frame: Frame | None = None  # for a video
+
+
+@dataclass(frozen=True)
+class Example:
+    """A photo that shows the concept, or a folder of them."""
+
+    image: PathLike
+    box: Box | None = None
+    concept: str | None = None  # needed if the model has several
 
 
 @dataclass(frozen=True)
@@ -54,6 +67,13 @@ class Variant:
 
 
 @dataclass(frozen=True)
+class Sense:
+    words: list[str]  # that tell its photos' text from the other senses'
+    photos: list[str]
+    learned: bool
+
+
+@dataclass(frozen=True)
 class Concept:
     name: str
     photos: int
@@ -61,3 +81,4 @@ class Concept:
     variants: list[Variant]
     dropped: list[DroppedPhrase]
     dropped_photos: list[DroppedPhoto]
+    senses: list[Sense]  # empty if there is only one

@@ -22,6 +22,7 @@ THUMBNAIL = 16
 # camera, which agree everywhere but at the object.
 COPY_CORRELATION = 0.97
 COPY_LARGEST_DIFFERENCE = 1.0  # in standard deviations of the thumbnail
+RELATIVE_CORRELATION = 0.93
 _SIZE = struct.Struct("<II")
 
 
@@ -56,6 +57,19 @@ def screen(photos: list[Photo], reporter: Reporter) -> tuple[list[Photo], list[D
             kept[original] = replace(kept[original], texts=texts)
             dropped.append(DroppedPhoto(photo.name, f"near-duplicate of {kept[original].name}"))
     return sorted(kept.values(), key=lambda photo: photo.name), dropped
+
+
+def relative_groups(photos: list[Photo]) -> list[int]:
+    """Each photo's group. Copies share one, and so do mirror images and slight crops."""
+    from scipy.sparse.csgraph import connected_components
+
+    glances = map(_glance, photos)
+    blank = np.zeros(THUMBNAIL * THUMBNAIL * 3, np.float32)
+    thumbnails = np.array([g.thumbnail if isinstance(g, Glance) else blank for g in glances])
+    mirrored = thumbnails.reshape(-1, THUMBNAIL, THUMBNAIL, 3)[:, :, ::-1].reshape(thumbnails.shape)
+    related = thumbnails @ thumbnails.T > RELATIVE_CORRELATION * len(blank)
+    related |= thumbnails @ mirrored.T > RELATIVE_CORRELATION * len(blank)
+    return list(map(int, connected_components(related, directed=False)[1]))
 
 
 def _glance(photo: Photo) -> Glance | DroppedPhoto:

@@ -1,4 +1,4 @@
-"""A model's folder: `model.json`, its weights and its atlas."""
+"""A model's folder: `model.json`, its weights, its lesson and its atlas."""
 
 import hashlib
 import json
@@ -12,7 +12,15 @@ import numpy as np
 from safetensors import numpy as safetensors
 
 from sightlore.concepts.detector import Detector
-from sightlore.concepts.records import BoxedPhoto, Concept, DroppedPhoto, DroppedPhrase, Variant
+from sightlore.concepts.lesson import Lesson
+from sightlore.concepts.records import (
+    BoxedPhoto,
+    Concept,
+    DroppedPhoto,
+    DroppedPhrase,
+    Sense,
+    Variant,
+)
 from sightlore.errors import SightloreError
 from sightlore.files import UNFINISHED, write_whole
 
@@ -20,7 +28,7 @@ FORMAT = "sightlore-concepts"
 VERSION = 1
 MANIFEST = "model.json"
 ATLAS = "atlas.html"
-_WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.safetensors")
+_PARTS = re.compile(r"(weights-[0-9a-f]{16}\.safetensors|lesson-[0-9a-f]{16}\.json)")
 
 
 @dataclass(frozen=True)
@@ -44,8 +52,8 @@ def check_replaceable(folder: Path) -> None:
         raise SightloreError(f"Cannot write in {nearest}. Choose another place with --out.")
 
 
-def save(learned: Learned, atlas: str, folder: Path) -> None:
-    """Weights are named by their content, so replacing the manifest replaces the model at once."""
+def save(learned: Learned, lesson: bytes, atlas: str, folder: Path) -> None:
+    """Parts are named by their content, so replacing the manifest replaces the model at once."""
     check_replaceable(folder)
     weights = safetensors.save(
         {
@@ -54,24 +62,29 @@ def save(learned: Learned, atlas: str, folder: Path) -> None:
             for field in fields(Detector)
         }
     )
+    weights_name, lesson_name = (
+        f"weights-{_hash(weights)}.safetensors",
+        f"lesson-{_hash(lesson)}.json",
+    )
     manifest = {
         "format": FORMAT,
         "version": VERSION,
         "encoder": {"name": learned.encoder, "fingerprint": learned.fingerprint},
-        "weights": _weights_name(weights),
+        "weights": weights_name,
+        "lesson": lesson_name,
         "concepts": [asdict(concept) for concept in learned.concepts],
         "dropped_photos": [asdict(photo) for photo in learned.dropped_photos],
     }
-    current = folder / _weights_name(weights)
     write_whole(
         {
-            current: weights,
+            folder / weights_name: weights,
+            folder / lesson_name: lesson,
             folder / MANIFEST: json.dumps(manifest).encode(),
             folder / ATLAS: atlas.encode(errors="replace"),
         }
     )
     for file in folder.iterdir():
-        if _is_leftover(file) and file != current:
+        if _is_leftover(file) and file.name not in (weights_name, lesson_name):
             file.unlink(missing_ok=True)
 
 
@@ -93,11 +106,25 @@ def read(folder: Path) -> Learned:
         raise SightloreError(damaged.replace("{}", str(error))) from None
 
 
+def read_lesson(folder: Path) -> Lesson:
+    try:
+        return Lesson.from_bytes(_read_part(folder, (_manifest(folder) or {})["lesson"]))
+    except (FileNotFoundError, KeyError, TypeError, ValueError):
+        raise SightloreError(
+            f"The model {folder} lacks a whole lesson file, which lists its photos. It still "
+            "detects; to revise it or export its photos, learn it again."
+        ) from None
+
+
+def _read_part(folder: Path, name: str) -> bytes:
+    content = (folder / Path(name).name).read_bytes()
+    if _hash(content) not in name:
+        raise ValueError(f"{name} has changed")
+    return content
+
+
 def _parse(manifest: dict[str, Any], folder: Path) -> Learned:
-    weights = (folder / Path(manifest["weights"]).name).read_bytes()
-    if _weights_name(weights) != manifest["weights"]:
-        raise ValueError("its weights have changed")
-    arrays = safetensors.load(weights)
+    arrays = safetensors.load(_read_part(folder, manifest["weights"]))
     concepts = [_concept(**concept) for concept in manifest["concepts"]]
     detectors = [
         Detector(**{field.name: arrays[f"{index}.{field.name}"] for field in fields(Detector)})
@@ -110,11 +137,12 @@ def _parse(manifest: dict[str, Any], folder: Path) -> Learned:
     return Learned(encoder["name"], encoder["fingerprint"], concepts, detectors, dropped)
 
 
-def _concept(variants: Any, dropped: Any, dropped_photos: Any, **rest: Any) -> Concept:
+def _concept(variants: Any, dropped: Any, dropped_photos: Any, senses: Any, **rest: Any) -> Concept:
     return Concept(
         variants=[_variant(**variant) for variant in variants],
         dropped=[DroppedPhrase(**phrase) for phrase in dropped],
         dropped_photos=[DroppedPhoto(**photo) for photo in dropped_photos],
+        senses=[Sense(**sense) for sense in senses],
         **rest,
     )
 
@@ -132,12 +160,12 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
     return manifest if isinstance(manifest, dict) and manifest.get("format") == FORMAT else None
 
 
-def _weights_name(weights: bytes) -> str:
-    return f"weights-{hashlib.sha256(weights).hexdigest()[:16]}.safetensors"
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def _is_leftover(file: Path) -> bool:
-    return bool(_WEIGHTS.fullmatch(file.name)) or file.name.endswith(UNFINISHED)
+    return bool(_PARTS.fullmatch(file.name)) or file.name.endswith(UNFINISHED)
 
 
 def _is_vacant(folder: Path) -> bool:

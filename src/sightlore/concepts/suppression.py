@@ -6,7 +6,8 @@ from sightlore.arrays import Floats, sigmoid
 from sightlore.boxes import containment, iou
 
 SAME_OBJECT_IOU = 0.6
-VOTING_IOU = 0.55
+VOTING_IOU, VOTING_TEMPERATURE = 0.55, 3.0
+RIVAL_IOU = 0.5
 NESTED = 0.8
 NESTED_PENALTY = 2.0  # in logits
 
@@ -14,14 +15,14 @@ NESTED_PENALTY = 2.0  # in logits
 def one_box_an_object(boxes: Floats, logits: Floats) -> tuple[Floats, Floats]:
     """Boxes (regions, 4) refined by their neighbours, and logits: -inf for a second box."""
     overlap = iou(boxes, boxes)
-    votes = (overlap > VOTING_IOU) * np.exp((logits - logits.max()) / 3) + 1e-20 * np.eye(
-        len(boxes)
-    )
+    votes = (overlap > VOTING_IOU) * np.exp(
+        (logits - logits.max()) / VOTING_TEMPERATURE
+    ) + 1e-20 * np.eye(len(boxes))
     voted = votes @ boxes / votes.sum(axis=1, keepdims=True)
 
     # A box in or around a surer one is mostly its head or its herd, but may be a second object.
     inside = containment(boxes, boxes) > NESTED
-    rivals = (inside | inside.T | (overlap > 0.5)) & (logits[None, :] > logits[:, None])
+    rivals = (inside | inside.T | (overlap > RIVAL_IOU)) & (logits[None, :] > logits[:, None])
     logits = logits - NESTED_PENALTY * (rivals * sigmoid(logits)).max(axis=1)
 
     same = iou(voted, voted) > SAME_OBJECT_IOU

@@ -1,12 +1,15 @@
 """Region encoders: the only part of the pipeline that looks at pixels."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from sightlore.arrays import Floats
 from sightlore.concepts.regions import Regions
 from sightlore.images import Picture
 from sightlore.reporting import Reporter
+
+if TYPE_CHECKING:
+    from sightlore.concepts.encoders.onnx_graph import Graph
 
 
 class Encoder(Protocol):
@@ -26,6 +29,9 @@ class Encoder(Protocol):
 
     def queries(self, nouns: Sequence[str], *, quick: bool = False) -> Floats:
         """Weights (features + 1, nouns) that score regions. `quick` is for long lists."""
+
+    def add_regions(self, graph: "Graph", photo: str) -> tuple[str, str, str]:
+        """`encode` as ONNX nodes. Returns the names of the boxes, the features and the scene."""
 
 
 def open_encoder(name: str, reporter: Reporter) -> Encoder:

@@ -2,13 +2,20 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from safetensors import SafetensorError, safe_open
 
 from sightlore.errors import SightloreError
 from sightlore.files import read_text
 from sightlore.reporting import Reporter
+
+if TYPE_CHECKING:
+    from sightlore.concepts.encoders.owlvit_graphs import Weights
 
 SHORT_NAMES = {"owlvit": "google/owlvit-base-patch32"}
 FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
@@ -35,6 +42,18 @@ class Checkpoint:
     @property
     def weights_file(self) -> Path:
         return self.folder / "model.safetensors"
+
+    @contextmanager
+    def weights(self) -> Iterator["Weights"]:
+        from sightlore.concepts.encoders.owlvit_graphs import Weights
+
+        try:
+            with safe_open(self.weights_file, "numpy") as file:
+                yield Weights(file.get_tensor)
+        except SafetensorError as error:
+            raise SightloreError(
+                f"{self.weights_file} is damaged ({error}). Download it again."
+            ) from None
 
 
 def find_checkpoint(name: str, reporter: Reporter) -> Checkpoint:

@@ -1,6 +1,6 @@
 """A small builder for ONNX transformer graphs, in float or with 8-bit matrix products."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from sightlore.arrays import Floats
 
 Operand = str | np.ndarray | np.generic
+Shaped = tuple[str, Sequence[int | str] | None]  # a tensor's name, and its shape if stated
 
 # Seven bits: without VNNI, x86 sums pairs of byte products in 16 bits, and eight would overflow.
 WEIGHT_LEVELS = 63
@@ -82,7 +83,7 @@ class Graph:
             return self.exact_linear(x, layer)
         if not spiky:
             return self.op("Add", self._integer_product(x, layer.weight), layer.bias)
-        peak = self.op("Max", self.op("ReduceMax", x, axes=[-1]), np.float32(1))
+        peak = self.op("Max", self.op("ReduceMax", x, ints(-1)), np.float32(1))
         product = self._integer_product(self.op("Div", x, peak), layer.weight)
         return self.op("Add", self.op("Mul", product, peak), layer.bias)
 
@@ -102,14 +103,23 @@ class Graph:
             domain="com.microsoft",
         )
 
-    def serialise(self, outputs: dict[str, str]) -> bytes:
-        renames = [helper.make_node("Identity", [x], [name]) for name, x in outputs.items()]
-        results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+    def serialise(
+        self,
+        floats: Mapping[str, Shaped],
+        integers: Mapping[str, Shaped] | None = None,
+        metadata: dict[str, str] | None = None,
+    ) -> bytes:
+        renames, results = [], []
+        for kind, outputs in ((TensorProto.FLOAT, floats), (TensorProto.INT64, integers or {})):
+            for name, (tensor, shape) in outputs.items():
+                renames.append(helper.make_node("Identity", [tensor], [name]))
+                results.append(helper.make_tensor_value_info(name, kind, shape))
         graph = helper.make_graph(
             self._nodes + renames, "sightlore", self._inputs, results, self._constants
         )
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=8)
+        helper.set_model_props(model, metadata or {})
         return bytes(model.SerializeToString())
 
     def _integer_product(self, x: str, weight: Floats) -> str:

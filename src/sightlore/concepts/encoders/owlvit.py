@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
@@ -12,18 +12,23 @@ from PIL import Image
 from sightlore.arrays import Floats, Ints, unit
 from sightlore.cache import Cache, file_digest
 from sightlore.concepts.encoders.checkpoint import find_checkpoint
-from sightlore.concepts.encoders.runtime import CPU_FLOAT, Runtime, choose_runtime, open_session
+from sightlore.concepts.encoders.runtime import CPU_FLOAT, choose_runtime, open_session
 from sightlore.concepts.regions import Regions
-from sightlore.errors import SightloreError
 from sightlore.images import Picture
 from sightlore.parallel import core_count
 from sightlore.reporting import Reporter
+
+if TYPE_CHECKING:
+    from sightlore.concepts.encoders.onnx_graph import Graph
 
 # Raise RECIPE when the graphs or the resizing change, so that caches are made again. Raise LAYOUT
 # as well when the features change their meaning, which stored models depend on.
 RECIPE = 1
 LAYOUT = 1
 KEPT_REGIONS = 64
+ENLARGEMENT = 2
+PATCH_SHARES = (196 / 576, 432 / 576)  # the least and most of the full grid that a photo gets
+MIN_SIDE = 5  # patches
 MAX_TEXT_TOKENS = 16
 PROMPTS = ("a {}", "a photo of a {}", "itap of a {}.", "a photo of the small {}.")
 # OWL-ViT has no objectness of its own, so a region's best logit over broad nouns stands in.
@@ -72,6 +77,12 @@ class OwlVit:
         rest = np.tile(np.array([1, 0, 0], np.float32), (len(nouns), 1))
         return np.hstack([embeddings, rest]).T
 
+    def add_regions(self, graph: "Graph", photo: str) -> tuple[str, str, str]:
+        from sightlore.concepts.encoders.owlvit_export import add_regions
+
+        with self._checkpoint.weights() as weights:
+            return add_regions(graph, photo, weights, self._checkpoint.vision, self._broad_nouns)
+
     @cached_property
     def _broad_nouns(self) -> Floats:
         return self._embed([f"a photo of a {noun}" for noun in BROAD_NOUNS])
@@ -103,42 +114,39 @@ class OwlVit:
 
     @cached_property
     def _text_session(self) -> Any:
-        return open_session(self._build(None), CPU_FLOAT, core_count())
+        from sightlore.concepts.encoders.owlvit_graphs import text_graph
+
+        with self._checkpoint.weights() as weights:
+            graph = text_graph(weights, self._checkpoint.text)
+        return open_session(graph, CPU_FLOAT, core_count())
 
     def _vision_session(self, streams: int) -> Any:
         threads = max(1, core_count() // streams)
         if threads not in self._vision_sessions:
-            graph = Cache("graphs").get_or_make(self.cache_key, lambda: self._build(self._runtime))
+            graph = Cache("graphs").get_or_make(self.cache_key, self._vision_graph)
             self._vision_sessions[threads] = open_session(graph, self._runtime, threads)
         return self._vision_sessions[threads]
 
-    def _build(self, vision_runtime: Runtime | None) -> bytes:
-        """The vision graph for a runtime, or else the text graph."""
-        from safetensors import SafetensorError, safe_open
+    def _vision_graph(self) -> bytes:
+        from sightlore.concepts.encoders.owlvit_graphs import vision_graph
 
-        from sightlore.concepts.encoders.owlvit_graphs import Weights, text_graph, vision_graph
-
-        try:
-            with safe_open(self._checkpoint.weights_file, "numpy") as file:
-                weights = Weights(file.get_tensor)
-                if vision_runtime is None:
-                    return text_graph(weights, self._checkpoint.text)
-                self._reporter.note("Preparing the encoder, once.")
-                quantised = vision_runtime.quantised
-                return vision_graph(weights, self._checkpoint.vision, quantised=quantised)
-        except SafetensorError as error:
-            raise SightloreError(
-                f"{self._checkpoint.weights_file} is damaged ({error}). Download it again."
-            ) from None
+        self._reporter.note("Preparing the encoder, once.")
+        with self._checkpoint.weights() as weights:
+            return vision_graph(weights, self._checkpoint.vision, quantised=self._runtime.quantised)
 
 
 def patch_grid(width: int, height: int, patch: int, grid: int) -> tuple[int, int]:
     """Columns and rows in the photo's own shape, enlarging it about twice, within limits."""
-    fewest, most = (7 / 12 * grid) ** 2, 0.75 * grid**2  # for B/32, 196 and 432 patches
-    count = min(most, max(fewest, 4 * width * height / patch**2))
+    fewest, most = (share * grid**2 for share in PATCH_SHARES)
+    count = min(most, max(fewest, ENLARGEMENT**2 * width * height / patch**2))
     density = (count / width / height) ** 0.5
-    columns, rows = (min(grid, max(5, round(side * density))) for side in (width, height))
+    columns, rows = (min(grid, max(MIN_SIDE, round(side * density))) for side in (width, height))
     return columns, rows
+
+
+def rank_penalty(count: int) -> Floats:
+    """Regions come most attended first, which speaks for objects that no broad noun fits."""
+    return np.asarray(0.5 * np.log1p(np.arange(count)))
 
 
 def likeliest_regions(outputs: Sequence[Floats], broad_nouns: Floats, extent: Floats) -> Regions:
@@ -149,7 +157,6 @@ def likeliest_regions(outputs: Sequence[Floats], broad_nouns: Floats, extent: Fl
     features = np.hstack([embeddings, shift, likeness + shift]) * scale
     centre, half = centre_size[:, :2] / extent, centre_size[:, 2:] / extent / 2
     boxes = np.hstack([centre - half, centre + half]).clip(0, 1)
-    # Regions come most attended first, which speaks for objects that no broad noun fits.
-    promise = features[:, -1] - 0.5 * np.log1p(np.arange(len(features)))
+    promise = features[:, -1] - rank_penalty(len(features))
     kept = np.argsort(-promise)[:KEPT_REGIONS]
     return Regions(boxes[kept], features[kept], scene)

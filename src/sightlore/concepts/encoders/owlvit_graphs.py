@@ -83,13 +83,24 @@ def spreading_rotation(width: int) -> Floats:
 
 
 def vision_graph(weights: Weights, config: dict[str, Any], *, quantised: bool) -> bytes:
+    graph = Graph(quantised=quantised)
+    patches = graph.input("patches", np.uint8, ["patches", 3 * config["patch_size"] ** 2])
+    cells = graph.input("cells", np.int64, ["patches"])
+    outputs = add_vision(
+        graph, weights, config, graph.op("Cast", patches, to=TensorProto.FLOAT), cells
+    )
+    return graph.serialise({name: (tensor, None) for name, tensor in outputs.items()})
+
+
+def add_vision(
+    graph: Graph, weights: Weights, config: dict[str, Any], patches: str, cells: str
+) -> dict[str, str]:
     """Patches (n, pixels) and their cells (n,) in the full grid give regions and the scene."""
-    graph, tower = Graph(quantised=quantised), weights.under("owlvit.vision_model")
+    tower = weights.under("owlvit.vision_model")
     width, heads = config["hidden_size"], config["num_attention_heads"]
     layers = config["num_hidden_layers"]
     rotation = spreading_rotation(width)
-    cells = graph.input("cells", np.int64, ["patches"])
-    x = _embed_patches(graph, tower, config, cells)
+    x = _embed_patches(graph, tower, config, patches, cells)
     x = graph.op("Unsqueeze", graph.op("MatMul", x, rotation), ints(0))  # (1, 1 + patches, width)
 
     background = scene = ""
@@ -100,7 +111,7 @@ def vision_graph(weights: Weights, config: dict[str, Any], *, quantised: bool) -
         q, k, v = block.project(standard, "q"), block.project(seen, "k"), block.project(seen, "v")
         x = block.add_attention(x, graph.attention(q, k, v, heads))
         if index == layers - LATE_LAYERS:
-            scene = graph.op("ReduceMean", standard, axes=[0, 1], keepdims=0)
+            scene = graph.op("ReduceMean", standard, ints(0, 1), keepdims=0)
             chosen, others = _most_attended(graph, q, k, width, heads)
             cells = graph.op("Gather", cells, graph.op("Sub", chosen, ints(1)))
             background = block.standardise(graph.op("Gather", x, others, axis=1))
@@ -114,7 +125,7 @@ def vision_graph(weights: Weights, config: dict[str, Any], *, quantised: bool) -
     grid = config["image_size"] // config["patch_size"]
     boxes = _box_head(graph, weights.under("box_head"), hidden, cells, grid)
     classes = _class_head(graph, weights.under("class_head"), hidden)
-    return graph.serialise({"boxes": boxes, "scene": scene, **classes})
+    return {"boxes": boxes, "scene": scene, **classes}
 
 
 def text_graph(weights: Weights, config: dict[str, Any]) -> bytes:
@@ -136,17 +147,16 @@ def text_graph(weights: Weights, config: dict[str, Any]) -> bytes:
         graph.op("Gather", x, np.int64(-1), axis=1), *tower.scaling("final_layer_norm")
     )
     embeddings = graph.op("MatMul", last, weights["owlvit.text_projection.weight"].T)
-    return graph.serialise({"embeddings": graph.op("LpNormalization", embeddings)})
+    return graph.serialise({"embeddings": (graph.op("LpNormalization", embeddings), None)})
 
 
-def _embed_patches(graph: Graph, tower: Weights, config: dict[str, Any], cells: str) -> str:
+def _embed_patches(
+    graph: Graph, tower: Weights, config: dict[str, Any], pixels: str, cells: str
+) -> str:
     area, width = config["patch_size"] ** 2, config["hidden_size"]
     kernel = tower["embeddings.patch_embedding.weight"]  # (width, colour, y, x)
     layer = Affine(kernel.transpose(2, 3, 1, 0).reshape(-1, width), np.zeros(width, np.float32))
     gain, offset = np.tile(1 / PIXEL_STD, area), np.tile(-PIXEL_MEAN / PIXEL_STD, area)
-    pixels = graph.op(
-        "Cast", graph.input("patches", np.uint8, ["patches", 3 * area]), to=TensorProto.FLOAT
-    )
     x = graph.exact_linear(pixels, layer.after_scaling(gain, offset))
     positions = tower["embeddings.position_embedding.weight"]
     x = graph.op("Add", x, graph.op("Gather", positions[1:], cells))

@@ -59,7 +59,7 @@ def _cuda_works() -> bool:
 
     onnxruntime.preload_dlls()
     graph = Graph(quantised=False)
-    probe = graph.serialise({"y": graph.op("Relu", graph.input("x", "float32", [1]))})
+    probe = graph.serialise({"y": (graph.op("Relu", graph.input("x", "float32", [1])), [1])})
     return CUDA.provider in open_session(probe, CUDA, 1).get_providers()
 
 

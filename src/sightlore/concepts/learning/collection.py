@@ -1,19 +1,23 @@
-"""A source's photos: screened, looked at, and marked with the concepts that their text names."""
+"""A lesson's photos: screened, looked at, and marked with the concepts that their text names."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from sightlore.arrays import Bools, spread
 from sightlore.concepts.encoders import Encoder
 from sightlore.concepts.learning.grounding import MIN_PHOTOS
+from sightlore.concepts.lesson import Lesson
 from sightlore.concepts.looking import look_at
 from sightlore.concepts.records import DroppedPhoto
 from sightlore.concepts.regions import Regions
 from sightlore.concepts.screening import screen
-from sightlore.concepts.sources import Photo, Source
+from sightlore.concepts.sources import Photo
+from sightlore.concepts.vocabulary.exclusions import Exclusions
 from sightlore.concepts.vocabulary.words import Term
+from sightlore.defaults import SERVICES
 from sightlore.errors import SightloreError, UnreadableImage
 from sightlore.reporting import Reporter
 
@@ -31,27 +35,29 @@ class Collection(Selection):
     sizes: list[tuple[int, int]]
 
 
-def select_photos(
-    source: Source, terms: Sequence[Term], *, all_photos: bool, max_photos: int, reporter: Reporter
-) -> Selection:
+def select_photos(lesson: Lesson, terms: Sequence[Term], reporter: Reporter) -> Selection:
     """Everything that needs no encoder, so that a hopeless folder is refused at once."""
-    found = source.photos(reporter)
-    photos, dropped = screen(found, reporter)
-    if len(photos) < MIN_PHOTOS:
+    example_names = {shown.photo for shown in lesson.examples}
+    examples, others, dropped = _apply_exclusions(lesson, terms, example_names)
+    others, screened_out = screen(others, reporter)
+    dropped = [*screened_out, *dropped, *lesson.unfetched]
+    if len(others) < MIN_PHOTOS and not examples:
         example = f" ({dropped[0].file}: {dropped[0].reason})" if dropped else ""
         raise SightloreError(
-            f"Too few photos: {len(photos)} of {len(found)} can be used{example}, and learning "
-            f"needs {MIN_PHOTOS}. Add more photos."
+            f"Too few photos: {len(others)} of {len(others) + len(dropped)} can be used{example}, "
+            f"and learning needs {MIN_PHOTOS}. Add more photos."
         )
-    named = {term: _named(term, photos, source.title, all_photos, reporter) for term in terms}
-    if len(photos) <= max_photos:
+    photos = examples + others
+    named = {term: _named(term, photos, lesson, reporter) for term in terms}
+    if len(others) <= lesson.max_photos:
         return Selection(photos, named, dropped)
 
-    reporter.note(f"Learning from {max_photos} of {len(photos)} photos; --max-photos sets that.")
-    kept = np.zeros(len(photos), bool)
+    most = lesson.max_photos
+    reporter.note(f"Learning from {most} of {len(photos)} photos; --max-photos sets that.")
+    kept = np.arange(len(photos)) < len(examples)
     for marks in named.values():
-        kept[spread(np.flatnonzero(marks), max_photos // (2 * len(terms)))] = True
-    kept[spread(np.flatnonzero(~kept), max_photos - int(kept.sum()))] = True
+        kept[spread(np.flatnonzero(marks), most // (2 * len(terms)))] = True
+    kept[spread(np.flatnonzero(~kept), max(0, most - int(kept.sum())))] = True
     dropped += [DroppedPhoto(photos[k].name, "beyond --max-photos") for k in np.flatnonzero(~kept)]
     named = {term: marks[kept] for term, marks in named.items()}
     return Selection([photos[k] for k in np.flatnonzero(kept)], named, dropped)
@@ -60,25 +66,42 @@ def select_photos(
 def look_at_selection(selection: Selection, encoder: Encoder, reporter: Reporter) -> Collection:
     sightings = []
     for seen in look_at([photo.path for photo in selection.photos], encoder, reporter):
-        if isinstance(seen, UnreadableImage):  # screening has just read it
-            raise SightloreError(f"{seen} It changed during the run; run again to resume.")
+        if isinstance(seen, UnreadableImage):  # an example, or a photo changed since screening
+            raise SightloreError(f"{seen} Restore it or exclude it, and run again.")
         sightings.append(seen)
     regions = Regions.stack([seen.regions for seen in sightings])
     sizes = [(seen.width, seen.height) for seen in sightings]
     return Collection(selection.photos, selection.named, selection.dropped, regions, sizes)
 
 
-def _named(
-    term: Term, photos: Sequence[Photo], title: str, every: bool, reporter: Reporter
-) -> Bools:
-    named = np.array([every or any(map(term.occurs_in, photo.texts)) for photo in photos])
-    if not named.any() and term.occurs_in(title):
+def _apply_exclusions(
+    lesson: Lesson, terms: Sequence[Term], example_names: set[str]
+) -> tuple[list[Photo], list[Photo], list[DroppedPhoto]]:
+    exclusions, by_name = Exclusions(lesson.excluded_phrases, terms), set(lesson.excluded_photos)
+    examples, others, dropped = [], [], []
+    for photo in lesson.photos:
+        if photo.name in by_name:
+            dropped.append(DroppedPhoto(photo.name, "excluded"))
+        elif photo.name in example_names:
+            examples.append(photo)
+        elif phrase := exclusions.first_in(photo.texts):
+            dropped.append(DroppedPhoto(photo.name, f'excluded with "{phrase}"'))
+        else:
+            others.append(photo)
+    return examples, others, dropped
+
+
+def _named(term: Term, photos: Sequence[Photo], lesson: Lesson, reporter: Reporter) -> Bools:
+    named = np.array([lesson.all_photos or any(map(term.occurs_in, p.texts)) for p in photos])
+    if named.sum() >= MIN_PHOTOS or any(shown.concept == term.name for shown in lesson.examples):
+        return named
+    if (
+        not named.any()
+        and lesson.source not in SERVICES
+        and term.occurs_in(Path(lesson.source).name)
+    ):
         reporter.note(f'Only the folder\'s name mentions "{term.name}"; taking it for every photo.')
         return ~named
-    if not named.any():
-        reporter.note(f'No text mentions "{term.name}"; searching the photos by their look.')
-    elif named.sum() < MIN_PHOTOS:
-        reporter.note(
-            f'Too little text mentions "{term.name}"; searching the photos by their look.'
-        )
+    amount = "Too little" if named.any() else "No"
+    reporter.note(f'{amount} text mentions "{term.name}"; searching the photos by their look.')
     return named

@@ -42,8 +42,7 @@ def discover(regions: Regions, named: Bools) -> Iterator[Start]:
         size = np.sqrt(area(regions.boxes[likeliest][chosen])).ravel()
         merit = np.quantile(matches[: len(positives)], 0.15, axis=0) + 0.3 * size * (1 - size)
 
-    prior = Prior(np.zeros(regions.features.shape[-1] + 1, np.float32), LOOSE_PULL)
-    prior.weights[-2] = 1  # objectness alone
+    prior = objectness_prior(regions.features.shape[-1])
     for _ in range(GUESSES):
         leader = merit.argmax()
         kin = np.flatnonzero(exemplars @ exemplars[leader] > 0.25)
@@ -56,6 +55,12 @@ def discover(regions: Regions, named: Bools) -> Iterator[Start]:
         logits[likeliest] = _as_logits(likeness, named[photos])
         compared = np.isin(np.arange(len(regions)), photos)
         yield Start(prior, logits, compared)
+
+
+def objectness_prior(features: int) -> Prior:
+    weights = np.zeros(features + 1, np.float32)
+    weights[-2] = 1
+    return Prior(weights, LOOSE_PULL)
 
 
 def _whitening(looks: Floats) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from sightlore.concepts.learning.latent import train
 from sightlore.concepts.learning.logistic import Prior
 from sightlore.concepts.learning.presence import estimate_presence, has_background
 from sightlore.concepts.learning.ranking import area_under_curve, chance_spread
-from sightlore.concepts.learning.trials import best_start
+from sightlore.concepts.learning.trials import best_start, with_impostors
 from sightlore.concepts.learning.word import Word
 from sightlore.concepts.regions import Regions
 from sightlore.concepts.vocabulary.words import Term
@@ -67,6 +67,8 @@ def _from_text(regions: Regions, named: Bools, word: Word) -> Grounding | None:
     """None if nothing tells the named photos from the others."""
     start, known = word.start(named), word.is_known(named)
     winner = best_start(regions, named, start, known)
+    if winner.start is not start:
+        winner = with_impostors(winner, regions, named, word.rivals)
     if has_background(named):
         chance = float(chance_spread(named.sum(), (~named).sum()))
         if area_under_curve(winner.best, named) < max(0.6, 0.5 + 2.5 * chance):

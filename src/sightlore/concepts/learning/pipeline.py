@@ -2,79 +2,118 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from sightlore import defaults
 from sightlore.concepts import storage
-from sightlore.concepts.atlas import render_atlas
 from sightlore.concepts.encoders import open_encoder
-from sightlore.concepts.learning.collection import look_at_selection, select_photos
-from sightlore.concepts.learning.concept import Learner
 from sightlore.concepts.learning.grounding import MIN_PHOTOS
+from sightlore.concepts.learning.teaching import Examples, teach, with_examples, with_photos
+from sightlore.concepts.lesson import Lesson
 from sightlore.concepts.model import Model
+from sightlore.concepts.sources import Source
 from sightlore.concepts.sources.folder import FolderSource
+from sightlore.concepts.sources.licences import parse_licences
 from sightlore.concepts.vocabulary.ngrams import read_phrases
 from sightlore.concepts.vocabulary.words import Term
 from sightlore.errors import SightloreError
 from sightlore.files import PathLike, safe_name
+from sightlore.plural import as_list
 from sightlore.reporting import Reporter
+
+MIN_WEB_PHOTOS = 100
 
 
 def learn(
     concepts: str | Sequence[str],
     *,
-    source: PathLike,
+    source: PathLike | None = None,
     out: PathLike | None = None,
+    examples: Examples = (),
+    exclude: str | Sequence[str] = (),
+    sense: int = 1,
+    licenses: str | Sequence[str] = (),
     ngrams: PathLike | Sequence[PathLike] = (),
+    ngram_viewer: bool = False,
     encoder: PathLike = defaults.ENCODER,
     all_photos: bool = False,
     max_variants: int = defaults.MAX_VARIANTS,
-    max_photos: int = defaults.MAX_PHOTOS,
-    notice: str | None = None,
+    max_photos: int | None = None,
+    notice: str = "",
     reporter: Reporter | None = None,
 ) -> Model:
-    """Learn `concepts` from the photos in `source`, and save the model in the folder `out`.
+    """Learn `concepts`, and save the model in the folder `out`.
 
-    `all_photos` says that every photo shows the concept. `notice` heads the atlas.
+    `source` is a folder or a service's name. It defaults to Wikimedia Commons, but with `examples`
+    to nothing, as a private name should not be sent anywhere unasked.
     """
     reporter = reporter or Reporter()
-    terms = _parse_terms([concepts] if isinstance(concepts, str) else concepts)
-    if max_variants < 0 or max_photos < 2 * MIN_PHOTOS:
-        raise SightloreError(f"Allow 0 or more variants, and {2 * MIN_PHOTOS} or more photos.")
-    folder = Path(safe_name(" ".join(term.name for term in terms)) if out is None else out)
+    terms = _parse_terms(as_list(concepts))
+    if source is None:
+        source = "" if examples else defaults.SERVICES[0]
+    on_web = isinstance(source, str) and source in defaults.SERVICES
+    licences = parse_licences(as_list(licenses))
+    if max_photos is None:
+        max_photos = defaults.MAX_WEB_PHOTOS if on_web else defaults.MAX_PHOTOS
+    _check_options(on_web, licences, all_photos, sense, max_variants, max_photos)
+    folder = Path(safe_name(" ".join(t.name for t in terms), "model") if out is None else out)
     storage.check_replaceable(folder)
-    ngram_files = [ngrams] if isinstance(ngrams, str | os.PathLike) else ngrams
-    from_ngrams = read_phrases([Path(file) for file in ngram_files], terms, reporter)
-    selection = select_photos(
-        FolderSource(Path(source)),
-        terms,
+
+    phrases = read_phrases(list(map(Path, as_list(ngrams))), terms, reporter, viewer=ngram_viewer)
+    lesson = Lesson(
+        concepts=[term.name for term in terms],
+        source=os.fspath(source) if on_web or not source else str(Path(source).resolve()),
+        photos=[],
+        unfetched=[],
+        ngrams={term.name: phrases[term] for term in terms},
         all_photos=all_photos,
+        max_variants=max_variants,
         max_photos=max_photos,
-        reporter=reporter,
+        notice=notice,
+        sense=sense,
+        excluded_phrases=as_list(exclude),
     )
+    lesson = with_examples(lesson, as_list(examples))
+    if on_web:
+        lesson = _with_web_photos(lesson, licences, str(encoder), reporter)
+    elif source or not examples:
+        lesson = _with_source(lesson, FolderSource(Path(source)), reporter)
+    return teach(lesson, folder, str(encoder), reporter)
 
-    eyes = open_encoder(str(encoder), reporter)
-    collection = look_at_selection(selection, eyes, reporter)
-    learner = Learner(collection, eyes, max_variants, reporter)
-    # The matrices are small, and BLAS threads spend longer waiting on each other than working.
+
+def _with_source(lesson: Lesson, source: Source, reporter: Reporter) -> Lesson:
+    photos, unfetched = source.photos(reporter)
+    return replace(with_photos(lesson, photos), unfetched=unfetched)
+
+
+def _with_web_photos(
+    lesson: Lesson, licences: list[str], encoder: str, reporter: Reporter
+) -> Lesson:
+    from sightlore.concepts.learning.gathering import WebSource
+    from sightlore.concepts.sources.services import open_service
+
+    service = open_service(lesson.source)
+    if service.advice:
+        reporter.note(service.advice)
+    source = WebSource(service, lesson, licences, open_encoder(encoder, reporter))
     with threadpool_limits(1):
-        results = [
-            learner.learn(t, from_ngrams[t]) for t in reporter.track(terms, "Learning", len(terms))
-        ]
+        lesson = _with_source(lesson, source, reporter)
+    return replace(lesson, notice=f"{lesson.notice} {service.notice}".strip())
 
-    learned = storage.Learned(
-        encoder=eyes.name,
-        fingerprint=eyes.fingerprint,
-        concepts=[concept for concept, _ in results],
-        detectors=[detector for _, detector in results],
-        dropped_photos=collection.dropped,
-    )
-    paths = {photo.name: photo.path for photo in collection.photos}
-    atlas = render_atlas(learned.concepts, learned.dropped_photos, paths, notice)
-    storage.save(learned, atlas, folder)
-    return Model(folder, None, reporter)
+
+def _check_options(
+    on_web: bool, licences: list[str], all_photos: bool, sense: int, variants: int, photos: int
+) -> None:
+    fewest = MIN_WEB_PHOTOS if on_web else 2 * MIN_PHOTOS
+    if variants < 0 or sense < 0 or photos < fewest:
+        raise SightloreError(f"Give --max-variants and --sense from 0, --max-photos from {fewest}.")
+    if on_web and all_photos:
+        raise SightloreError("--all is for a folder of your own. Name one with --from.")
+    if not on_web and (licences or sense > 1):
+        raise SightloreError("--license and --sense are for searches. Leave them out for a folder.")
 
 
 def _parse_terms(names: Sequence[str]) -> list[Term]:

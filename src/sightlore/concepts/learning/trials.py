@@ -1,12 +1,13 @@
 """Choosing where training starts, by trying each start on photos that it was not trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sightlore.arrays import Bools, Floats
 from sightlore.boxes import area, containment
 from sightlore.concepts.learning.discovery import discover
+from sightlore.concepts.learning.impostors import find_mirrors
 from sightlore.concepts.learning.latent import Start, held_out_logits
 from sightlore.concepts.learning.presence import has_background
 from sightlore.concepts.learning.ranking import average_precision
@@ -22,14 +23,15 @@ class Trial:
     start: Start
     best: Floats  # (photos,), the best held-out logit in each
     boxes: Floats  # (named photos, 4), where that logit is
+    features: Floats  # (named photos, features), of those boxes
     precision: float  # average precision at finding the named photos
 
 
 def best_start(regions: Regions, named: Bools, word: Start, known: bool) -> Trial:
-    by_word = _try(regions, named, word)
+    by_word = try_start(regions, named, word)
     if known and by_word.precision > 0.85:  # as it is whenever nearly every photo is named
         return by_word
-    rivals = [_try(regions, named, start) for start in discover(regions, named)]
+    rivals = [try_start(regions, named, start) for start in discover(regions, named)]
     if not has_background(named):
         return by_word if known else max(rivals or [by_word], key=lambda t: _coverage(t, named))
 
@@ -45,10 +47,24 @@ def best_start(regions: Regions, named: Bools, word: Start, known: bool) -> Tria
     return max(wholes, key=merit, default=winner)
 
 
-def _try(regions: Regions, named: Bools, start: Start) -> Trial:
+def try_start(regions: Regions, named: Bools, start: Start) -> Trial:
     logits = held_out_logits(regions, named, start)
-    best, boxes = logits.max(axis=1), regions.boxes[named, logits[named].argmax(axis=1)]
-    return Trial(start, best, boxes, float(average_precision(best, named)))
+    best, chosen = logits.max(axis=1), (named, logits[named].argmax(axis=1))
+    precision = float(average_precision(best, named))
+    return Trial(start, best, regions.boxes[chosen], regions.features[chosen], precision)
+
+
+def with_impostors(trial: Trial, regions: Regions, named: Bools, nouns: Floats) -> Trial:
+    """If the boxes found all look like one everyday noun, the other nouns give negatives."""
+    logits = trial.features @ nouns[:-1] + nouns[-1]
+    likest = int(np.median(logits, axis=0).argmax())
+    if (logits.argmax(axis=1) == likest).mean() < 0.6 or np.median(logits[:, likest]) < -1.5:
+        return trial
+    prior = replace(
+        trial.start.prior, mirrors=find_mirrors(nouns[:, likest], nouns, trial.features)
+    )
+    mirrored = try_start(regions, named, replace(trial.start, prior=prior))
+    return mirrored if mirrored.precision > trial.precision - 0.02 else trial
 
 
 def _coverage(trial: Trial, named: Bools) -> float:

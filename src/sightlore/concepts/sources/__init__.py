@@ -1,10 +1,21 @@
 """Where photos and their text come from."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from sightlore.cache import cache_root
+from sightlore.concepts.records import DroppedPhoto
 from sightlore.reporting import Reporter
+
+
+@dataclass(frozen=True)
+class Credit:
+    author: str
+    licence: str
+    licence_url: str
+    link: str  # the photo's own page
 
 
 @dataclass(frozen=True)
@@ -12,11 +23,15 @@ class Photo:
     path: Path
     name: str  # within its source, with forward slashes
     texts: tuple[str, ...]
+    url: str = ""  # for a photo from the web, whose `path` is then in the cache
+    credit: Credit | None = None
 
 
 class Source(Protocol):
-    @property
-    def title(self) -> str:
-        """Text that applies to all of the source's photos, such as a folder's name."""
+    def photos(self, reporter: Reporter) -> tuple[list[Photo], list[DroppedPhoto]]:
+        """Those that it has, and those that it could not get."""
 
-    def photos(self, reporter: Reporter) -> list[Photo]: ...
+
+def download_path(url: str) -> Path:
+    name = hashlib.sha256(ascii(url).encode()).hexdigest()
+    return cache_root() / "downloads" / name[:2] / name[2:32]

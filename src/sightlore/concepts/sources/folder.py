@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from sightlore.concepts.records import DroppedPhoto
 from sightlore.concepts.sources import Photo
 from sightlore.concepts.sources.metadata import READERS
 from sightlore.errors import SightloreError
@@ -19,11 +20,7 @@ from sightlore.reporting import Reporter
 class FolderSource:
     folder: Path
 
-    @property
-    def title(self) -> str:
-        return self.folder.resolve().name
-
-    def photos(self, reporter: Reporter) -> list[Photo]:
+    def photos(self, reporter: Reporter) -> tuple[list[Photo], list[DroppedPhoto]]:
         paths = require_images(self.folder)
         names = [path.relative_to(self.folder) for path in paths]
         folders = sorted({self.folder / parent for name in names for parent in name.parents})
@@ -36,8 +33,10 @@ class FolderSource:
             note = notes.get(path) or notes.get(path.with_suffix(""))
             texts = listed[path] + (read_text(note).splitlines() if note else [])
             worded = [text for text in texts if any(c.isalpha() for c in text)]
-            photos.append(Photo(path, name.as_posix(), tuple(worded or _texts_from_name(name))))
-        return photos
+            photos.append(
+                Photo(path.absolute(), name.as_posix(), tuple(worded or _texts_from_name(name)))
+            )
+        return photos, []
 
 
 def _texts_from_tables(

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from sightlore.cache import cache_root
 from sightlore.concepts.vocabulary.phrases import (
     Phrase,
     PhraseKey,
@@ -18,6 +19,7 @@ from sightlore.concepts.vocabulary.phrases import (
 )
 from sightlore.concepts.vocabulary.words import Term, is_content, lemmas
 from sightlore.errors import SightloreError
+from sightlore.files import safe_name
 from sightlore.reporting import Reporter
 
 MIN_COUNT = 200
@@ -27,26 +29,34 @@ _BLOCK = 1 << 22  # characters
 
 
 def read_phrases(
-    files: Sequence[Path], terms: Sequence[Term], reporter: Reporter
+    files: Sequence[Path], terms: Sequence[Term], reporter: Reporter, *, viewer: bool = False
 ) -> dict[Term, list[Phrase]]:
-    """Each concept's phrases, commonest first, from one pass over the files."""
-    needles = {needle for term in terms for needle in _needles(term)}
-    totals: Counter[str] = Counter()
+    """Each concept's phrases, commonest first: from `files`, or else from fetched tables."""
+    files = files or sorted({path for path in map(table_path, terms) if path.is_file()})
+    totals: Counter[str] = Counter()  # over years and letter case
     for file in reporter.track(files, "Reading ngrams", len(files)):
-        totals.update(count_ngrams(file, needles))
+        for ngram, count in filter(None, map(parse_line, matching_lines(file, terms))):
+            totals[ngram] += count
+    if viewer:
+        from sightlore.concepts.vocabulary.viewer import viewer_counts
+
+        totals |= viewer_counts(terms, reporter)
     return {term: _phrases(term, totals) for term in terms}
 
 
-def count_ngrams(file: Path, needles: set[str]) -> Counter[str]:
-    """Counts summed over years and letter case, for the ngrams that contain a needle."""
-    totals: Counter[str] = Counter()
+def table_path(term: Term) -> Path:
+    """Where `ngrams fetch` keeps a concept's counts."""
+    return cache_root() / "ngrams" / f"{safe_name(term.noun.split()[-1], 'word')}.tsv.gz"
+
+
+def matching_lines(file: Path, terms: Sequence[Term]) -> Iterator[str]:
+    """In lower case, the lines that may be about one of the concepts."""
+    needles = {needle for term in terms for needle in _needles(term)}
     recognised = False
     try:
         for block in _blocks(file):
             recognised = recognised or any(map(parse_line, block.split("\n", 20)[:20]))
-            for line in _lines_with(block, needles):
-                if parsed := parse_line(line):
-                    totals[parsed[0]] += parsed[1]
+            yield from _lines_with(block, needles)
     except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise SightloreError(f"Cannot read the ngram file {file}: {reason}.") from None
@@ -55,7 +65,6 @@ def count_ngrams(file: Path, needles: set[str]) -> Counter[str]:
             f"{file} is not an ngram file. Give Google Books Ngram lines of 2012 or 2020, "
             "or lines of ngram,count."
         )
-    return totals
 
 
 def parse_line(line: str) -> tuple[str, int] | None:
@@ -100,7 +109,7 @@ def _phrases(term: Term, totals: Counter[str]) -> list[Phrase]:
     counts: dict[PhraseKey, Counter[tuple[bool, ...]]] = defaultdict(Counter)
     spellings: dict[PhraseKey, Counter[str]] = defaultdict(Counter)
     for ngram, count in totals.items():
-        if found := _interpret(term, ngram):
+        if found := interpret(term, ngram):
             key, text = found
             notation = ("=>" in ngram, *("_" in token for token in ngram.split()))
             counts[key][notation] += count
@@ -113,7 +122,7 @@ def _phrases(term: Term, totals: Counter[str]) -> list[Phrase]:
     ]
 
 
-def _interpret(term: Term, ngram: str) -> tuple[PhraseKey, str] | None:
+def interpret(term: Term, ngram: str) -> tuple[PhraseKey, str] | None:
     """A concept of several words is found by its last: "red truck" proposes "red fire truck"."""
     dependency = "=>" in ngram
     tokens = [token.partition("_")[::2] for token in ngram.split("=>" if dependency else None)]

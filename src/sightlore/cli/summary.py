@@ -1,0 +1,31 @@
+"""Printing what a command made."""
+
+import json
+from pathlib import Path
+
+import sightlore
+from sightlore.cli.commands import say
+from sightlore.views import model_view
+
+
+def print_path(path: Path, as_json: bool) -> None:
+    say(json.dumps({"path": str(path)}) if as_json else str(path))
+
+
+def print_model(model: "sightlore.Model", as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(model_view(model) | {"atlas": str(model.atlas)}))
+        return
+    for concept in model.concepts:
+        say(f"{concept.name}: {concept.photos} photos. {concept.basis}")
+        for number, sense in enumerate(concept.senses, 1):
+            fate = "learned" if sense.learned else f"choose it with revise --sense {number}"
+            say(f"  Sense {number}: {', '.join(sense.words)} ({len(sense.photos)} photos; {fate})")
+        for variant in concept.variants:
+            others = ", ".join(phrase for phrase in variant.phrases if phrase != variant.name)
+            say(f"  {variant.photos:5}  {variant.name}{f'  (also {others})' if others else ''}")
+        if concept.dropped:
+            say(f"  Phrases dropped: {len(concept.dropped)}")
+    if model.dropped_photos:
+        say(f"Photos dropped before learning: {len(model.dropped_photos)}")
+    say(f"Atlas: {model.atlas}")

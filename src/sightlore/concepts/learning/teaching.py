@@ -1,0 +1,97 @@
+"""From a lesson to a model on disk. Learning and revising both end here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from sightlore.concepts import storage
+from sightlore.concepts.atlas import render_atlas
+from sightlore.concepts.encoders import open_encoder
+from sightlore.concepts.learning.collection import look_at_selection, select_photos
+from sightlore.concepts.learning.concept import learn_concept
+from sightlore.concepts.learning.study import Study
+from sightlore.concepts.lesson import Lesson, Shown
+from sightlore.concepts.model import Model
+from sightlore.concepts.records import Example
+from sightlore.concepts.sources import Photo
+from sightlore.concepts.vocabulary.words import Term
+from sightlore.errors import SightloreError
+from sightlore.files import PathLike
+from sightlore.images import open_picture, require_images
+from sightlore.reporting import Reporter
+
+Examples = Sequence[Example | PathLike]
+
+
+def teach(lesson: Lesson, folder: Path, encoder_name: str, reporter: Reporter) -> Model:
+    terms = [Term.parse(name) for name in lesson.concepts]
+    selection = select_photos(lesson, terms, reporter)
+    encoder = open_encoder(encoder_name, reporter)
+    encoder.queries([term.noun for term in terms])  # its peak of memory comes before the regions'
+    collection = look_at_selection(selection, encoder, reporter)
+    studies = [Study(term, collection, lesson, encoder, reporter) for term in terms]
+    # The matrices are small, and BLAS threads spend longer waiting on each other than working.
+    with threadpool_limits(1):
+        results = list(map(learn_concept, reporter.track(studies, "Learning", len(studies))))
+
+    learned = storage.Learned(
+        encoder=encoder.name,
+        fingerprint=encoder.fingerprint,
+        concepts=[concept for concept, _ in results],
+        detectors=[detector for _, detector in results],
+        dropped_photos=collection.dropped,
+    )
+    photos = {photo.name: photo for photo in collection.photos}
+    atlas = render_atlas(learned.concepts, learned.dropped_photos, photos, lesson.notice)
+    reporter.check()
+    storage.save(learned, lesson.to_bytes(), atlas, folder)
+    return Model(folder, None, reporter)
+
+
+def with_photos(lesson: Lesson, added: Sequence[Photo]) -> Lesson:
+    """A file that the lesson has already keeps its name and gains the text."""
+    by_path = {photo.path: photo for photo in lesson.photos}
+    names = {photo.name for photo in lesson.photos}
+    for photo in added:
+        if known := by_path.get(photo.path):
+            photo = replace(known, texts=tuple(dict.fromkeys(known.texts + photo.texts)))
+        while not known and photo.name in names:
+            photo = replace(photo, name=f"added/{photo.name}")
+        names.add(photo.name)
+        by_path[photo.path] = photo
+    return replace(lesson, photos=list(by_path.values()))
+
+
+def with_examples(lesson: Lesson, examples: Examples) -> Lesson:
+    for given in examples:
+        example = given if isinstance(given, Example) else Example(given)
+        concept, place = _concept_of(example, lesson.concepts), Path(example.image).absolute()
+        for path in require_images(place) if place.is_dir() else [place]:
+            _check_box(path, example)
+            lesson = with_photos(lesson, [Photo(path, f"examples/{path.name}", (concept,))])
+            name = next(photo.name for photo in lesson.photos if photo.path == path)
+            kept = [s for s in lesson.examples if (s.concept, s.photo) != (concept, name)]
+            lesson = replace(lesson, examples=[*kept, Shown(concept, name, example.box)])
+    return lesson
+
+
+def _concept_of(example: Example, concepts: Sequence[str]) -> str:
+    noun = example.concept and Term.parse(example.concept).noun
+    meant = [name for name in concepts if noun in (None, Term.parse(name).noun)]
+    if len(meant) != 1:
+        raise SightloreError(
+            f"Say which of {', '.join(concepts)} the example {example.image} shows, with --concept."
+        )
+    return meant[0]
+
+
+def _check_box(path: Path, example: Example) -> None:
+    picture = open_picture(path, at_least=64)
+    x0, y0, x1, y1 = example.box or (0, 0, picture.width, picture.height)
+    if not (0 <= x0 < x1 <= picture.width + 1 and 0 <= y0 < y1 <= picture.height + 1):
+        raise SightloreError(
+            f"The box {example.box} does not fit {path}, which is "
+            f"{picture.width}x{picture.height}. Give x0,y0,x1,y1 in pixels."
+        )

@@ -1,0 +1,32 @@
+"""Getting hold of a model's photos again, after a folder has moved or the cache was cleared."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sightlore.concepts.sources import Photo
+from sightlore.defaults import SERVICES
+from sightlore.files import PathLike
+from sightlore.reporting import Reporter
+
+
+def recover(
+    photos: Sequence[Photo], source: str, moved_to: PathLike | None, reporter: Reporter
+) -> list[Photo]:
+    """The same photos, at their present paths. Those that cannot be had stay in the list."""
+    if moved_to is not None:
+        folder = Path(moved_to).absolute()
+        photos = [
+            replace(p, path=folder / p.name) if not p.url and (folder / p.name).is_file() else p
+            for p in photos
+        ]
+    missing = [photo for photo in photos if photo.url and not photo.path.is_file()]
+    if missing and source in SERVICES:
+        from sightlore.concepts.sources.downloads import download
+        from sightlore.concepts.sources.services import open_service
+        from sightlore.net.client import Client
+
+        service = open_service(source)
+        with Client(service.api.url, reporter.check) as client:
+            list(reporter.track(download(missing, service, client), "Downloading", len(missing)))
+    return list(photos)

@@ -1,0 +1,35 @@
+"""Phrases that the user does not want."""
+
+from collections.abc import Sequence
+
+from sightlore.concepts.vocabulary.captions import mine_phrases
+from sightlore.concepts.vocabulary.phrases import Phrase, PhraseKey
+from sightlore.concepts.vocabulary.words import Term
+from sightlore.errors import SightloreError
+
+
+class Exclusions:
+    """Excluding "dog running" also excludes "the dogs run"; a lone word, any text that has it."""
+
+    def __init__(self, phrases: Sequence[str], terms: Sequence[Term]) -> None:
+        self._literal = [Term.parse(phrase) for phrase in phrases]
+        for phrase in self._literal:
+            if any(phrase.occurs_in(term.name) for term in terms):
+                raise SightloreError(
+                    f'"{phrase.name}" names the concept itself. Exclude a variant.'
+                )
+        self._keys: dict[Term, dict[PhraseKey, str]] = {term: {} for term in terms}
+        for term in terms:
+            for text in phrases:
+                if len(mined := mine_phrases(term, {0: [text]})) == 1:
+                    self._keys[term][mined[0].key] = text
+
+    def covers(self, term: Term, phrase: Phrase) -> bool:
+        return phrase.key in self._keys[term] or self.first_in([phrase.text]) is not None
+
+    def first_in(self, texts: Sequence[str]) -> str | None:
+        for term, keys in self._keys.items():
+            for mined in mine_phrases(term, {0: texts}) if keys else ():
+                if mined.key in keys:
+                    return keys[mined.key]
+        return next((p.name for p in self._literal if any(map(p.occurs_in, texts))), None)

@@ -1,0 +1,1 @@
+"""A polite HTTP client, for services that people share."""

@@ -1,0 +1,31 @@
+"""Keeping links from a search result away from this machine and its network."""
+
+import ipaddress
+import socket
+from typing import Any
+
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+
+class PrivateAddress(Exception):
+    """Not an OSError, so that the HTTP library neither retries it nor tries the next address."""
+
+
+def is_public(host: str) -> bool:
+    address = ipaddress.ip_address(host)
+    if isinstance(address, ipaddress.IPv6Address):
+        nat64 = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF) if address in _NAT64 else None
+        if not (carried := address.ipv4_mapped or address.sixtofour or nat64):
+            return address.is_global and not (
+                address.is_multicast or address.is_reserved or address.is_site_local
+            )
+        address = carried
+    return address.is_global and not address.is_multicast
+
+
+def public_socket(address_info: tuple[Any, ...]) -> socket.socket:
+    """Called with the very address about to be connected to, so DNS cannot change it after."""
+    family, kind, protocol, _, (host, *_) = address_info
+    if not is_public(host):
+        raise PrivateAddress
+    return socket.socket(family, kind, protocol)

@@ -1,0 +1,40 @@
+"""Results as JSON, the same from the command and from the web API."""
+
+from typing import Any
+
+import sightlore
+
+Json = dict[str, Any]
+
+
+def detections_view(found: "sightlore.PhotoDetections") -> Json:
+    view: Json = {"file": found.file, "width": found.width, "height": found.height}
+    if found.frame:
+        view |= {"frame": found.frame.number, "seconds": found.frame.seconds}
+    view["detections"] = [
+        {"concept": d.concept, "variant": d.variant, "score": d.score, "box": d.box}
+        for d in found.detections
+    ]
+    return view
+
+
+def model_view(model: "sightlore.Model") -> Json:
+    return {
+        "concepts": list(map(_concept_view, model.concepts)),
+        "dropped_photos": list(map(vars, model.dropped_photos)),
+    }
+
+
+def _concept_view(concept: "sightlore.Concept") -> Json:
+    return {
+        "name": concept.name,
+        "photos": concept.photos,
+        "basis": concept.basis,
+        "senses": [vars(sense) | {"photos": len(sense.photos)} for sense in concept.senses],
+        "variants": [
+            {"name": v.name, "phrases": v.phrases, "photos": v.photos, "components": v.components}
+            for v in concept.variants
+        ],
+        "dropped": list(map(vars, concept.dropped)),
+        "dropped_photos": list(map(vars, concept.dropped_photos)),
+    }

@@ -1,0 +1,1 @@
+"""The web app and its JSON API. It parses, calls the library and answers."""

@@ -1,0 +1,111 @@
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+from blocks import make_folder, paint
+
+import sightlore
+from sightlore import Example, SightloreError
+from sightlore.cli import main
+
+
+def examples_in(folder, companions):
+    folder.mkdir()
+    for k, companion in enumerate(companions):
+        things = [("cow", "black"), *([(companion, "white")] if companion else [])]
+        photo, boxes = paint(np.random.default_rng(40 + k), things)
+        photo.save(folder / f"{k}.png")
+        yield folder / f"{k}.png", boxes[0]
+
+
+def assert_finds_the_cow(model):
+    photo, boxes = paint(np.random.default_rng(8), [("cow", "black"), ("cat", "white")])
+    (found,) = model.detect(photo)
+    assert found.box == pytest.approx(boxes[0], abs=1)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_few_boxes_name_a_private_object_and_no_service_hears(encoder, stand_in, tmp_path, count):
+    server = stand_in()
+    boxed = [
+        f"{path}@{','.join(map(str, box))}"
+        for path, box in examples_in(tmp_path / "e", ["cat"] * count)
+    ]
+    assert main(["learn", "Daisy", "--example", *boxed, "--out", str(tmp_path / "m")]) == 0
+    assert_finds_the_cow(sightlore.load(tmp_path / "m"))
+    assert server.requests == []
+
+
+def test_examples_without_boxes_find_more_in_a_folder(encoder, photos, tmp_path):
+    list(examples_in(tmp_path / "e", ["cat", "car", None]))
+    model = sightlore.learn("Daisy", source=photos, examples=[tmp_path / "e"], out=tmp_path / "m")
+    assert_finds_the_cow(model)
+    found = {example.file for example in model.concepts[0].variants[0].examples}
+    assert {"examples/0.png", "IMG_0012.png"} <= found
+    assert "IMG_0002.png" not in found
+
+
+def test_a_box_outside_its_photo_is_refused(encoder, photos, tmp_path):
+    example = Example(photos / "IMG_0001.png", (10, 10, 500, 40))
+    with pytest.raises(SightloreError, match="96x72"):
+        sightlore.learn("Daisy", examples=[example], out=tmp_path / "m")
+
+
+def test_corrections_last_until_restored(model, encoder, photos):
+    sightlore.revise(model.path, exclude="White dog")
+    revised = sightlore.revise(model.path, exclude_photos=photos / "IMG_0003.png")
+    assert {v.name for v in revised.concepts[0].variants} == {"dog", "black dog", "spotted dog"}
+    reasons = {photo.file: photo.reason for photo in revised.dropped_photos}
+    assert reasons["IMG_0003.png"] == "excluded"
+    assert reasons["IMG_0001.png"] == 'excluded with "white dog"'
+    restored = sightlore.revise(model.path, restore=["white dog", "IMG_0003.png"])
+    assert restored.concepts == model.concepts
+    assert encoder.encoded == 150
+
+
+def test_photos_can_be_added_and_moved(encoder, tmp_path):
+    first = make_folder(tmp_path / "first", 60)
+    before = sightlore.learn("dog", source=first, out=tmp_path / "m").concepts[0].photos
+    more = make_folder(tmp_path / "more", 10, kinds=("dog",), seed=5)
+    model = sightlore.revise(
+        tmp_path / "m", add=more, photos=shutil.move(first, tmp_path / "moved")
+    )
+    assert (model.concepts[0].photos, model.dropped_photos) == (before + 10, [])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"exclude": "green dog"}, "The variants are: dog, "),
+        ({"exclude": "dog"}, "the concept itself"),
+        ({"exclude_photos": "nothing.png"}, "has no photo"),
+        ({"restore": "black dog"}, "is not excluded"),
+        ({"sense": 2}, "learned from a search"),
+    ],
+)
+def test_a_bad_correction_changes_nothing(model, change, message):
+    with pytest.raises(SightloreError, match=message):
+        sightlore.revise(model.path, **change)
+    assert sightlore.load(model.path).concepts == model.concepts
+
+
+def test_detect_in_a_video(model, tmp_path, capsys):
+    writer = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter_fourcc(*"FFV1"), 10, (96, 72))
+    for k in range(20):
+        photo, _ = paint(np.random.default_rng(k), [("dog" if k < 10 else "cat", "black")])
+        writer.write(np.ascontiguousarray(np.asarray(photo)[..., ::-1]))
+    writer.release()
+    assert (
+        main(["detect", *map(str, [model.path, tmp_path / "a.avi", "--json", "--draw", tmp_path])])
+        == 0
+    )
+    rows = map(json.loads, capsys.readouterr().out.splitlines())
+    summary = [(row["frame"], row["seconds"], len(row["detections"])) for row in rows]
+    assert summary == [(0, 0, 1), (5, 0.5, 1), (10, 1, 0), (15, 1.5, 0)]
+    assert (tmp_path / "a-000005-boxes.jpg").is_file()
+
+    (tmp_path / "b.mp4").write_text("<html>")
+    with pytest.raises(SightloreError, match="not a video"):
+        model.detect(tmp_path / "b.mp4")

@@ -1,0 +1,132 @@
+import io
+import threading
+import time
+import zipfile
+
+import pytest
+
+from sightlore.web.app import create_app
+from sightlore.web.jobs import Queue
+from sightlore.web.server import token_for
+from sightlore.web.workspace import Workspace
+
+
+@pytest.fixture
+def start(encoder, photos, tmp_path):
+    queues = []
+
+    def open_app(token=None, folders=(photos,)):
+        for queue in queues:
+            queue.close()
+        workspace = Workspace(tmp_path / "workspace", folders, "owlvit")
+        queues.append(Queue(workspace))
+        return create_app(workspace, queues[-1], token).test_client()
+
+    yield open_app
+    queues[-1].close()
+
+
+def finished(client, number):
+    for _ in range(1200):
+        if (job := client.get(f"/api/jobs/{number}").json)["state"] not in ("queued", "running"):
+            return job
+        time.sleep(0.05)
+    pytest.fail("The job did not end")
+
+
+def run(client, **order):
+    return finished(client, client.post("/api/jobs", json=order).json["id"])
+
+
+@pytest.fixture
+def slow_start(encoder, monkeypatch):
+    """Set once a job is looking at photos, which then takes a while."""
+    encode, started = encoder.encode, threading.Event()
+
+    def slowly(*arguments, **options):
+        started.set()
+        time.sleep(0.02)
+        return encode(*arguments, **options)
+
+    monkeypatch.setattr(encoder, "encode", slowly)
+    return started
+
+
+def test_learn_detect_revise_and_export(start, photos):
+    client = start()
+    job = run(client, kind="learn", concepts=["dog"], source=str(photos))
+    assert (job["state"], job["steps"]["dog"]["variants"]["count"]) == ("done", 3)
+    found = client.post("/api/models/dog/detect", data=(photos / "IMG_0003.png").read_bytes()).json
+    assert [detection["variant"] for detection in found["detections"]] == ["black dog"]
+    assert client.post("/api/models/dog/detect", data=b"<html>").status_code == 400
+
+    run(client, kind="revise", model="dog", exclude=["black dog"])
+    assert client.get("/api/models/dog").json["excluded"] == ["black dog"]
+    job = run(client, kind="export", model="dog", format="yolo")
+    archive = zipfile.ZipFile(io.BytesIO(client.get(f"/api/jobs/{job['id']}/download").data))
+    assert {"data.yaml", "credits.csv"} <= set(archive.namelist())
+    assert run(client, kind="learn", concepts=["dog"], source=str(photos))["model"] == "dog-2"
+
+    client = start(folders=())
+    assert client.get("/api/models/dog/photo?file=IMG_0003.png").status_code == 400
+    refused = client.post("/api/jobs", json={"kind": "export", "model": "dog", "format": "voc"})
+    assert "may not read" in refused.json["error"]
+
+
+def test_jobs_queue_cancel_and_survive_a_restart(start, photos, slow_start):
+    client = start()
+    for concept in ("dog", "cat", "cow"):
+        client.post(
+            "/api/jobs", json={"kind": "learn", "concepts": [concept], "source": str(photos)}
+        )
+    assert slow_start.wait(30)
+    assert client.post("/api/jobs/1/cancel").json["state"] == "cancelled"
+    client = start()
+    assert [finished(client, k)["state"] for k in (1, 2, 3)] == ["cancelled", "done", "done"]
+    assert client.get("/api/models").json["models"] == ["cat", "cow"]
+
+
+def test_a_failed_job_says_why(start):
+    assert "Wikimedia Commons" in run(start(), kind="learn", concepts=["dog"])["error"]
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        [],
+        {"kind": "learn"},
+        {"kind": "learn", "concepts": "dog"},
+        {"kind": "learn", "concepts": ["dog"], "source": "/"},
+        {"kind": "learn", "concepts": ["dog"], "out": "elsewhere"},
+        {"kind": "learn", "concepts": ["dog"], "examples": [{"upload": "../x"}]},
+        {"kind": "revise", "model": "../x"},
+    ],
+)
+def test_bad_orders_are_refused(start, order):
+    client = start()
+    assert client.post("/api/jobs", json=order).status_code in (400, 404)
+    assert client.get("/api/jobs").json == {"jobs": []}
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "example.org"},
+        {"Origin": "http://example.org"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
+)
+def test_other_hosts_and_origins_are_refused(start, headers):
+    assert start().get("/api/models", headers=headers).status_code == 403
+
+
+def test_any_other_address_needs_the_token(start):
+    assert token_for("127.0.0.1") is None
+    client = start(token := token_for("0.0.0.0"))
+    assert client.get("/api/models").status_code == client.get("/?token=wrong").status_code == 401
+    assert (
+        client.get("/api/models", headers={"Authorization": f"Bearer {token}"}).status_code == 200
+    )
+    client.get(f"/?token={token}")
+    assert client.get("/api/models").status_code == 200
