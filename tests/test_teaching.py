@@ -109,3 +109,10 @@ def test_detect_in_a_video(model, tmp_path, capsys):
     (tmp_path / "b.mp4").write_text("<html>")
     with pytest.raises(SightloreError, match="not a video"):
         model.detect(tmp_path / "b.mp4")
+
+
+def test_an_added_example_does_not_replace_what_was_found_by_look(encoder, tmp_path):
+    folder = make_folder(tmp_path / "photos", caption=None)
+    before = sightlore.learn("dog", source=folder, out=tmp_path / "m").concepts[0]
+    after = sightlore.revise(tmp_path / "m", examples=[folder / "IMG_0001.png"]).concepts[0]
+    assert (after.basis, after.photos) == (before.basis, before.photos)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from sightlore import Reporter, SightloreError
 from sightlore.concepts.vocabulary.captions import mine_phrases
+from sightlore.concepts.vocabulary.exclusions import Exclusions
 from sightlore.concepts.vocabulary.ngrams import parse_line, read_phrases
 from sightlore.concepts.vocabulary.words import Term
 
@@ -117,3 +118,9 @@ def test_bad_ngram_files_are_named(tmp_path, name, content, message):
 def test_years_are_summed(counts):
     years = "\t".join(f"{1800 + k},{count},1" for k, count in enumerate(counts))
     assert parse_line(f"big dog\t{years}") == ("big dog", sum(counts))
+
+
+def test_exclusions_fold_inflections_and_spare_other_phrases():
+    exclusions = Exclusions(["white dog", "dog running", "toy"], [DOG])
+    texts = ["white dogs", "a dog runs", "a dog with toys", "a black and white dog"]
+    assert [exclusions.first_in([t]) for t in texts] == ["white dog", "dog running", "toy", None]

@@ -40,6 +40,7 @@ class Reporter:
             disable=self.quiet or total < 2,
             delay=0.5,
             mininterval=0.2 if sys.stderr.isatty() else 5,
+            position=None if sys.stderr.isatty() else 0,  # a log gets no cursor movements
             smoothing=0.05,
             bar_format="{desc}: {n}/{total} |{bar:20}| {remaining} left",
         )

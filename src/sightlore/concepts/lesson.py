@@ -31,6 +31,7 @@ class Lesson:
     max_photos: int
     notice: str
     sense: int  # from 1, or 0 for all; only searches have senses
+    private: bool  # it began with examples, which then outrank what the word usually means
     examples: list[Shown] = field(default_factory=list)
     excluded_phrases: list[str] = field(default_factory=list)
     excluded_photos: list[str] = field(default_factory=list)

@@ -53,8 +53,9 @@ class _JobReporter(Reporter):
 
     def announce(self, concept: str, step: str, phrases: Sequence[str]) -> None:
         self.check()
-        steps, result = self._job.steps, {"count": len(phrases), "first": phrases[:PHRASES_SHOWN]}
-        self._job.steps = steps | {concept: steps.get(concept, {}) | {step: result}}
+        earlier = {} if step == "phrases" else self._job.steps.get(concept, {})
+        result = {"count": len(phrases), "first": phrases[:PHRASES_SHOWN]}
+        self._job.steps = self._job.steps | {concept: earlier | {step: result}}
 
     def track(self, items: Iterable[T], label: str, total: int) -> Iterator[T]:
         start = time.monotonic()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 
 from sightlore.concepts.model import Model
 from sightlore.concepts.records import Detection, PhotoDetections
@@ -35,10 +35,11 @@ class Item:
 
     def jpeg(self) -> bytes:
         """Upright and without EXIF, so that boxes agree in every tool and no location leaks."""
-        with Image.open(self.photo.path) as image:
-            plain = all(marker in ("APP0", "APP14") for marker, _ in getattr(image, "applist", ()))
-            if image.format == "JPEG" and image.mode == "RGB" and plain:
-                return self.photo.path.read_bytes()
+        original = self.photo.path.read_bytes()
+        if original.startswith(b"\xff\xd8"):
+            image = JpegImageFile(io.BytesIO(original))
+            if image.mode == "RGB" and all(kind in ("APP0", "APP14") for kind, _ in image.applist):
+                return original
         content = io.BytesIO()
         open_picture(self.photo.path).pixels.save(content, "JPEG", quality=95, comment=b"")
         return content.getvalue()

@@ -93,15 +93,13 @@ def _apply_exclusions(
 
 def _named(term: Term, photos: Sequence[Photo], lesson: Lesson, reporter: Reporter) -> Bools:
     named = np.array([lesson.all_photos or any(map(term.occurs_in, p.texts)) for p in photos])
-    if named.sum() >= MIN_PHOTOS or any(shown.concept == term.name for shown in lesson.examples):
-        return named
-    if (
-        not named.any()
-        and lesson.source not in SERVICES
-        and term.occurs_in(Path(lesson.source).name)
-    ):
+    examples = {shown.photo for shown in lesson.examples}
+    in_text = any(mark and p.name not in examples for mark, p in zip(named, photos, strict=True))
+    title = "" if lesson.source in SERVICES else Path(lesson.source).name
+    if not in_text and term.occurs_in(title):
         reporter.note(f'Only the folder\'s name mentions "{term.name}"; taking it for every photo.')
-        return ~named
-    amount = "Too little" if named.any() else "No"
-    reporter.note(f'{amount} text mentions "{term.name}"; searching the photos by their look.')
+        return np.ones(len(photos), bool)
+    if named.sum() < MIN_PHOTOS and not lesson.private:
+        amount = "Too little" if in_text else "No"
+        reporter.note(f'{amount} text mentions "{term.name}"; searching the photos by their look.')
     return named

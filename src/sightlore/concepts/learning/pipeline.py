@@ -74,6 +74,7 @@ def learn(
         max_photos=max_photos,
         notice=notice,
         sense=sense,
+        private=bool(examples),
         excluded_phrases=as_list(exclude),
     )
     lesson = with_examples(lesson, as_list(examples))

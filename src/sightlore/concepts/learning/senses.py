@@ -2,27 +2,27 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from sightlore.arrays import Bools, Floats, unit
-from sightlore.concepts.encoders import Encoder
-from sightlore.concepts.learning.grounding import ground
+from sightlore.concepts.learning.discovery import discover
+from sightlore.concepts.learning.latent import Start, guess_examples
 from sightlore.concepts.learning.presence import has_background
 from sightlore.concepts.regions import Regions
 from sightlore.concepts.sources import Photo
 from sightlore.concepts.vocabulary.words import Term, base_form, is_content, split_words
 from sightlore.errors import SightloreError
-from sightlore.reporting import Reporter
 
 # The cosine between two groups' mean looks. Halves of one VOC class reach 0.7 or more; nearly all
 # pairs of classes stay under 0.45.
 RELATED = 0.45
 MIN_SHARE, MIN_PHOTOS = 0.12, 10
 MAX_SENSES = 4
+TOGETHER = 0.3
+BEYOND_BACKGROUND = 0.97  # a quantile; some background photos show the thing too
+REACH = 4.0  # logits below the surest photos'
 
 
 @dataclass(frozen=True)
@@ -31,27 +31,37 @@ class SenseGroup:
     words: list[str]
 
 
+@dataclass(frozen=True)
+class _Look:
+    members: Bools  # the named photos that have it
+    direction: Floats
+
+
 def find_senses(
-    term: Term, photos: Sequence[Photo], regions: Regions, named: Bools, encoder: Encoder
+    term: Term, photos: Sequence[Photo], regions: Regions, named: Bools
 ) -> list[SenseGroup]:
     """Largest first, by the hits for the bare word. Empty if there is only one sense."""
     if not has_background(named):
         return []
     least = max(MIN_PHOTOS, MIN_SHARE * named.sum())
-    centre = unit(regions.features[~named, :8, :-1]).mean(axis=(0, 1))
-    looks = np.zeros((len(photos), len(centre)), np.float32)
-    # A detector finds one sense or several. Those that it leaves are tried again by themselves.
+    looks: list[_Look] = []
+    groups: list[Bools] = []
     left = named.copy()
-    with suppress(SightloreError):
-        for _ in range(MAX_SENSES - 1):
-            found = ground(term, regions, left, encoder, Reporter(quiet=True))
-            shown = np.flatnonzero(found.shown & left)
-            best = regions.logits(found.weights)[shown].argmax(axis=1)
-            looks[shown] = unit(regions.features[shown, best, :-1]) - centre
-            left[shown] = False
-            if left.sum() < least or not len(shown):
-                break
-    groups = [group for group in _unrelated_groups(looks, named & ~left) if group.sum() >= least]
+    # Take the look that explains most hits, then the one that explains most of the rest.
+    for _ in range(MAX_SENSES):
+        if left.sum() < least:
+            break
+        found = [_widen(start, regions, left, named) for start in discover(regions, left)]
+        look = max(filter(None, found), key=lambda look: (look.members & left).sum(), default=None)
+        if look is None or (new := look.members & left).sum() < least:
+            break
+        left &= ~new
+        kin = next((k for k, earlier in enumerate(looks) if _related(look, earlier)), None)
+        if kin is None:
+            looks.append(look)
+            groups.append(new)
+        else:
+            groups[kin] |= new
     if len(groups) < 2:
         return []
     own_hits = np.array([term.noun in photo.texts for photo in photos])
@@ -70,20 +80,31 @@ def keep_sense(term: Term, named: Bools, senses: Sequence[SenseGroup], chosen: i
     return np.asarray(named & ~np.any(others, axis=0))
 
 
-def _unrelated_groups(looks: Floats, chosen: Bools) -> list[Bools]:
-    if chosen.sum() < 2 * MIN_PHOTOS:
-        return []
-    labels = np.zeros(len(looks), int)
-    labels[chosen] = fcluster(linkage(looks[chosen], "ward"), MAX_SENSES, "maxclust")
-    groups = [labels == label for label in np.unique(labels[chosen])]
-    while len(groups) > 1:
-        means = unit(np.array([looks[group].mean(axis=0) for group in groups]))
-        alike = np.triu(means @ means.T, 1)
-        first, second = divmod(int(alike.argmax()), len(groups))
-        if alike[first, second] < RELATED:
-            break
-        groups[first] |= groups.pop(second)
-    return groups
+def _widen(start: Start, regions: Regions, left: Bools, named: Bools) -> _Look | None:
+    """Train on a guess's surest photos only: on all, one classifier learns every sense."""
+    best = start.logits.max(axis=1)
+    beyond = np.quantile(best[~named & start.guessed], BEYOND_BACKGROUND)
+    sure = left & (best > max(beyond, (beyond + np.quantile(best[left], 0.9)) / 2))
+    if sure.sum() < MIN_PHOTOS // 2:
+        return None
+    logits = regions.logits(
+        guess_examples(regions, start.logits, sure, sure | ~named).fit(regions, start.prior)
+    )
+    best = logits.max(axis=1)
+    members = named & (
+        best > max(np.quantile(best[~named], BEYOND_BACKGROUND), np.median(best[sure]) - REACH)
+    )
+    centre = unit(regions.features[~named, :8, :-1]).mean(axis=(0, 1))
+    own = unit(regions.features[sure, logits[sure].argmax(axis=1), :-1]).mean(axis=0)
+    return _Look(members, unit(own - centre))
+
+
+def _related(look: _Look, earlier: _Look) -> bool:
+    """A rider looks nothing like a horse, but comes in the same photos."""
+    together = (look.members & earlier.members).sum() / min(
+        look.members.sum(), earlier.members.sum()
+    )
+    return bool(look.direction @ earlier.direction > RELATED or together > TOGETHER)
 
 
 def _telling_words(photos: Sequence[Photo], group: Bools, others: Bools) -> list[str]:

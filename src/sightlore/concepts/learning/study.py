@@ -52,7 +52,7 @@ class Study:
         senses = []
         # A folder's owner chose its photos, however unlike each other they are.
         if self.lesson.source in SERVICES:
-            senses = find_senses(self.term, self.collection.photos, regions, named, self.encoder)
+            senses = find_senses(self.term, self.collection.photos, regions, named)
             named = keep_sense(self.term, named, senses, self.lesson.sense)
         grounding = self._ground(named)
         logits = regions.logits(grounding.calibrated(grounding.weights))
@@ -66,7 +66,7 @@ class Study:
         regions, examples = self.collection.regions, self._example_boxes()
         if not examples:
             return ground(self.term, regions, named, self.encoder, self.reporter)
-        if named.sum() >= MIN_PHOTOS:
+        if named.sum() >= MIN_PHOTOS or not self.lesson.private:
             with suppress(SightloreError):
                 grounding = ground(self.term, regions, named, self.encoder, self.reporter)
                 if agrees(regions, grounding.weights, examples):

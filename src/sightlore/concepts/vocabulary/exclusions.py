@@ -12,17 +12,17 @@ class Exclusions:
     """Excluding "dog running" also excludes "the dogs run"; a lone word, any text that has it."""
 
     def __init__(self, phrases: Sequence[str], terms: Sequence[Term]) -> None:
-        self._literal = [Term.parse(phrase) for phrase in phrases]
-        for phrase in self._literal:
-            if any(phrase.occurs_in(term.name) for term in terms):
-                raise SightloreError(
-                    f'"{phrase.name}" names the concept itself. Exclude a variant.'
-                )
         self._keys: dict[Term, dict[PhraseKey, str]] = {term: {} for term in terms}
-        for term in terms:
-            for text in phrases:
-                if len(mined := mine_phrases(term, {0: [text]})) == 1:
-                    self._keys[term][mined[0].key] = text
+        self._literal: list[Term] = []
+        for text in phrases:
+            literal = Term.parse(text)
+            if any(literal.occurs_in(term.name) for term in terms):
+                raise SightloreError(f'"{text}" names the concept itself. Exclude a variant.')
+            parsed = {t: p[0] for t in terms if len(p := mine_phrases(t, {0: [text]})) == 1}
+            for term, phrase in parsed.items():
+                self._keys[term][phrase.key] = text
+            if not parsed:  # or "white dog" would take "black and white dog" with it
+                self._literal.append(literal)
 
     def covers(self, term: Term, phrase: Phrase) -> bool:
         return phrase.key in self._keys[term] or self.first_in([phrase.text]) is not None
