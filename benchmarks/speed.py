@@ -3,12 +3,14 @@
 import gzip
 import itertools
 import os
+import shutil
 import time
 from pathlib import Path
 
 from common import linked, parser, scratch, timed_command
 
 import sightlore
+from sightlore.cache import cache_root
 from sightlore.concepts.truth import VOC_SPELLINGS, read_truth
 
 CANDIDATES = 5000
@@ -18,18 +20,12 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--photos", type=int, default=40, help="how many to detect in")
     options = arguments.parse_args()
-    data, captioned = options.data, options.data / "photos/captioned"
+    data = options.data
     truth = read_truth(data / "photos/voc-test")
     classes = sorted({VOC_SPELLINGS.get(b.label, b.label) for bs in truth.values() for b in bs})
     tagged, model = data / "photos/tagged", scratch()
 
-    timed_command("learn", "dog", "--from", captioned, "--out", scratch())  # sees every photo
-    show(
-        "a further concept", timed_command("learn", "boy", "--from", captioned, "--out", scratch())
-    )
-    ngrams = many_ngrams(data, "girl")
-    command = "learn", "girl", "--from", captioned, "--ngrams", ngrams, "--out", scratch()
-    show(f"with {CANDIDATES} candidate phrases", timed_command(*command))
+    further_concepts(data)
     show("20 classes", timed_command("learn", *classes, "--from", tagged, "--out", model))
     show("--help", timed_command("--help"))
 
@@ -44,6 +40,18 @@ def main() -> None:
     print(f"peer: {peer:.2f} photos a second")
     for interface, rate in rates.items():
         print(f"detect, {interface}: {rate:.2f} photos a second, {rate / peer:.1f}x the peer")
+
+
+def further_concepts(data: Path) -> None:
+    source = "--from", data / "photos/captioned"
+    timed_command("learn", "dog", *source, "--out", scratch())  # sees every photo
+    for label, arguments in {
+        "a further concept": ["boy"],
+        f"with {CANDIDATES} candidate phrases": ["girl", "--ngrams", many_ngrams(data, "girl")],
+    }.items():
+        for embedded in cache_root().glob("texts-*"):  # or a rerun would know the word already
+            shutil.rmtree(embedded)
+        show(label, timed_command("learn", *arguments, *source, "--out", scratch()))
 
 
 def show(label: str, measured: tuple[float, float]) -> None:

@@ -68,6 +68,10 @@ class StandIn:
         )
         return sorted(shuffled, key=lambda name: -min(counts[name], 2))
 
+    def title(self, name):
+        """Unique, so that photos sort the same whatever the port."""
+        return f"{self.captions[name][0]}, {zlib.crc32(name.encode())}"
+
     def fault(self, name):
         draw = zlib.crc32(name.encode())
         return FAULTS[draw // 1000 % len(FAULTS)] if draw % 1000 < 1000 * self.failing else None
@@ -89,7 +93,7 @@ class StandIn:
         return answer | ({"query": {"pages": pages[::-1]}} if pages else {})
 
     def _commons_page(self, index, name):
-        (code, licence_url), (first, *rest) = self.licence(name), self.captions[name]
+        (code, licence_url), (_, *rest) = self.licence(name), self.captions[name]
         metadata = {
             "ImageDescription": f"<p>{escape(' '.join(rest[:1]))}</p>",
             "Categories": "|".join(rest[1:]),
@@ -103,7 +107,12 @@ class StandIn:
             "descriptionurl": f"{self.url}/wiki/{name}",
             "extmetadata": {key: {"value": value} for key, value in metadata.items()},
         }
-        return {"ns": 6, "title": f"File:{first}.jpg", "index": index, "imageinfo": [info]}
+        return {
+            "ns": 6,
+            "title": f"File:{self.title(name)}.jpg",
+            "index": index,
+            "imageinfo": [info],
+        }
 
     def openverse(self, query):
         page, size = int(query["page"]), int(query["page_size"])
@@ -113,7 +122,7 @@ class StandIn:
         names = [n for n in self.search(query["q"]) if self.licence(n)[0] in allowed][:240]
         results = [
             {
-                "title": self.captions[name][0],
+                "title": self.title(name),
                 "url": f"{self.url}/photos/{name}",
                 "foreign_landing_url": f"{self.url}/wiki/{name}",
                 "creator": self.author,
@@ -136,7 +145,7 @@ class StandIn:
                     "thumbnail_src": "",
                     "url": f"{self.url}/wiki/{name}",
                 }
-                | {"title": self.captions[name][0]}
+                | {"title": self.title(name)}
                 for name in self.search(query["q"])[start : start + 40]
             ]
         }

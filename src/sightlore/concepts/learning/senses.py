@@ -47,14 +47,16 @@ def find_senses(
     looks: list[_Look] = []
     groups: list[Bools] = []
     left = named.copy()
-    # Take the look that explains most hits, then the one that explains most of the rest.
+    # Take the look that best explains the hits, then the one that best explains the rest.
     for _ in range(MAX_SENSES):
         if left.sum() < least:
             break
-        found = [_widen(start, regions, left, named) for start in discover(regions, left)]
-        look = max(filter(None, found), key=lambda look: (look.members & left).sum(), default=None)
-        if look is None or (new := look.members & left).sum() < least:
+        # Guesses come best first. A later one that reaches further is blurry, and spans senses.
+        widened = (_widen(start, regions, left, named) for start in discover(regions, left))
+        look = next((w for w in widened if w and (w.members & left).sum() >= least), None)
+        if look is None:
             break
+        new = look.members & left
         left &= ~new
         kin = next((k for k, earlier in enumerate(looks) if _related(look, earlier)), None)
         if kin is None:
