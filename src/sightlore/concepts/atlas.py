@@ -77,8 +77,8 @@ def _thumbnail(path: Path) -> Thumbnail | None:
     return Thumbnail(uri, picture.width, picture.height)
 
 
-def small_jpeg(picture: Picture, side: int = THUMBNAIL_SIDE) -> bytes:
-    picture.pixels.thumbnail((side, side))
+def small_jpeg(picture: Picture) -> bytes:
+    picture.pixels.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
     jpeg = io.BytesIO()
     picture.pixels.save(jpeg, "JPEG", quality=78, comment=b"")
     return jpeg.getvalue()

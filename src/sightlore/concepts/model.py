@@ -13,7 +13,7 @@ from sightlore.concepts.encoders import Encoder, open_encoder
 from sightlore.concepts.evaluation import Evaluation, match_labels, score_detections
 from sightlore.concepts.looking import MAX_STREAMS, look_at
 from sightlore.concepts.records import Concept, Detection, DroppedPhoto, PhotoDetections
-from sightlore.concepts.regions import Sighting
+from sightlore.concepts.regions import Sighting, in_pixels
 from sightlore.concepts.truth import read_truth
 from sightlore.defaults import FRAMES_A_SECOND, MIN_SCORE
 from sightlore.errors import SightloreError
@@ -122,7 +122,11 @@ class Model:
             boxes, scores, variants = detector.find(seen.regions, min_score)
             detections += [
                 Detection(
-                    concept.name, concept.variants[variant].name, score, seen.in_pixels(box), file
+                    concept.name,
+                    concept.variants[variant].name,
+                    score,
+                    in_pixels(box, seen.width, seen.height),
+                    file,
                 )
                 for box, score, variant in zip(boxes, scores.tolist(), variants, strict=True)
             ]

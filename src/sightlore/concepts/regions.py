@@ -51,9 +51,6 @@ class Sighting:
     width: int
     height: int
 
-    def in_pixels(self, box: Floats) -> Box:
-        return in_pixels(box, self.width, self.height)
-
     def to_bytes(self) -> bytes:
         return safetensors.save(
             {

@@ -177,10 +177,8 @@ class _Plan:
         collection = look_at_selection(
             select_photos(lesson, self._terms, quiet), self._encoder, quiet
         )
-        visual = {
-            p.text for p in Study(term, collection, lesson, self._encoder, quiet).run().visual
-        }
-        keys = {p.key for text in visual for p in mine_phrases(term, {0: [text]})}
+        visual = Study(term, collection, lesson, self._encoder, quiet).run().visual
+        keys = {p.key for p in mine_phrases(term, {0: [phrase.text for phrase in visual]})}
         return [
             text for text in phrases if any(p.key in keys for p in mine_phrases(term, {0: [text]}))
         ]

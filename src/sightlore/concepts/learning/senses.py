@@ -44,6 +44,7 @@ def find_senses(
     if not has_background(named):
         return []
     least = max(MIN_PHOTOS, MIN_SHARE * named.sum())
+    centre = unit(regions.features[~named, :8, :-1]).mean(axis=(0, 1))
     looks: list[_Look] = []
     groups: list[Bools] = []
     left = named.copy()
@@ -52,7 +53,7 @@ def find_senses(
         if left.sum() < least:
             break
         # Guesses come best first. A later one that reaches further is blurry, and spans senses.
-        widened = (_widen(start, regions, left, named) for start in discover(regions, left))
+        widened = (_widen(start, regions, left, named, centre) for start in discover(regions, left))
         look = next((w for w in widened if w and (w.members & left).sum() >= least), None)
         if look is None:
             break
@@ -82,7 +83,9 @@ def keep_sense(term: Term, named: Bools, senses: Sequence[SenseGroup], chosen: i
     return np.asarray(named & ~np.any(others, axis=0))
 
 
-def _widen(start: Start, regions: Regions, left: Bools, named: Bools) -> _Look | None:
+def _widen(
+    start: Start, regions: Regions, left: Bools, named: Bools, centre: Floats
+) -> _Look | None:
     """Train on a guess's surest photos only: on all, one classifier learns every sense."""
     best = start.logits.max(axis=1)
     beyond = np.quantile(best[~named & start.guessed], BEYOND_BACKGROUND)
@@ -96,7 +99,6 @@ def _widen(start: Start, regions: Regions, left: Bools, named: Bools) -> _Look |
     members = named & (
         best > max(np.quantile(best[~named], BEYOND_BACKGROUND), np.median(best[sure]) - REACH)
     )
-    centre = unit(regions.features[~named, :8, :-1]).mean(axis=(0, 1))
     own = unit(regions.features[sure, logits[sure].argmax(axis=1), :-1]).mean(axis=0)
     return _Look(members, unit(own - centre))
 
