@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sightlore.boxes import iou
 from sightlore.concepts.encoders.owlvit import patch_grid
 from sightlore.concepts.suppression import SAME_OBJECT_IOU, one_box_an_object
-from sightlore.shapes.figures import FIGURES
+from sightlore.shapes.tangram.figures import FIGURES
 
 
 @given(st.integers(0, 10_000))

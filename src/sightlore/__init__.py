@@ -7,6 +7,7 @@ from sightlore.errors import SightloreError
 from sightlore.reporting import Reporter
 
 if TYPE_CHECKING:
+    from sightlore import fewshot, progress, tangram
     from sightlore.concepts.drawing import draw
     from sightlore.concepts.evaluation import Evaluation
     from sightlore.concepts.exports.run import export
@@ -32,10 +33,13 @@ __all__ = [
     "draw",
     "export",
     "fetch_ngrams",
+    "fewshot",
     "learn",
     "load",
+    "progress",
     "revise",
     "serve",
+    "tangram",
 ]
 
 # Loaded on first use, so that `sightlore --help` waits for no numeric library.
@@ -60,6 +64,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name in ("fewshot", "progress", "tangram"):
+            return import_module(f"sightlore.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'sightlore' has no attribute {name!r}")
         return getattr(import_module(f"sightlore.{_HOMES[name]}"), name)

@@ -1,11 +1,14 @@
 """Reading text, and writing files so that an interruption leaves the old ones whole."""
 
+import json
 import os
 import re
 import secrets
 import shutil
+import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from sightlore.errors import SightloreError
 
@@ -57,3 +60,32 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
 def safe_name(text: str, otherwise: str) -> str:
     """A name for one file or folder, made from any text."""
     return "-".join(re.findall(r"\w+", text))[:60] or otherwise
+
+
+def read_json(path: Path, most_bytes: int) -> Any:
+    if path.stat().st_size > most_bytes:
+        raise SightloreError(f"{path} is larger than the limit of {most_bytes / 1e6:g} MB.")
+    try:
+        return json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise SightloreError(f"{path} is not valid JSON ({error}).") from None
+
+
+def require_absent(path: Path) -> None:
+    if path.exists():
+        raise SightloreError(f"{path} exists, so it is left alone. Choose another place for it.")
+
+
+def require_vacant(folder: Path) -> None:
+    if not folder.is_dir() or any(folder.iterdir()):
+        require_absent(folder)
+
+
+def natural_key(path: Path) -> list[tuple[int, int, str]]:
+    """Sorts 2.png before 10.png."""
+    pieces = re.findall(r"(\d+)|(\D+)", unicodedata.normalize("NFC", str(path.with_suffix(""))))
+    return [(0, int(number), "") if number else (1, 0, text.casefold()) for number, text in pieces]
+
+
+def json_bytes(value: object) -> bytes:
+    return json.dumps(value, indent=2).encode() + b"\n"

@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from sightlore.cache import file_digest
 from sightlore.errors import SightloreError, UnreadableImage
+from sightlore.files import natural_key
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM")
 SUFFIXES = frozenset(
@@ -26,6 +28,14 @@ class Picture:
     height: int
 
 
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "__MACOSX", "@eaDir"))
+
+
+def is_image_name(name: str) -> bool:
+    return not is_hidden(name) and Path(name).suffix.lower() in SUFFIXES
+
+
 def list_images(folder: Path) -> list[Path]:
     """Every image file at or below `folder`, in order, without hidden files and folders."""
     found: list[Path] = []
@@ -36,9 +46,8 @@ def list_images(folder: Path) -> list[Path]:
             folders.clear()
             continue
         visited.add(place)
-        folders[:] = sorted(f for f in folders if not f.startswith((".", "__MACOSX", "@eaDir")))
-        paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in SUFFIXES]
+        folders[:] = sorted(f for f in folders if not is_hidden(f))
+        found += [Path(parent, name) for name in names if is_image_name(name)]
     return sorted(found)
 
 
@@ -51,13 +60,25 @@ def require_images(folder: Path) -> list[Path]:
     return found
 
 
+def expand_folders(paths: Iterable[Path]) -> list[Path]:
+    """Each folder gives way to its images, with 2.png before 10.png."""
+    found = []
+    for path in paths:
+        if not path.exists():
+            raise SightloreError(f"{path} does not exist.")
+        found += sorted(require_images(path), key=natural_key) if path.is_dir() else [path]
+    return found
+
+
 def image_digest(path: Path) -> str:
     if not (path.is_file() and os.access(path, os.R_OK)):
         raise UnreadableImage(path, "it is missing, or may not be read")
     return file_digest(path)
 
 
-def open_picture(source: Path | bytes | Image.Image, *, at_least: int | None = None) -> Picture:
+def open_picture(
+    source: Path | bytes | Image.Image, *, at_least: int | None = None, name: str = "the photo"
+) -> Picture:
     """Decode `source`. With `at_least`, a large JPEG may come smaller, down to that many pixels."""
     if isinstance(source, Image.Image):
         return _decode(source, None)
@@ -74,7 +95,7 @@ def open_picture(source: Path | bytes | Image.Image, *, at_least: int | None = N
         reason = "it has too many pixels"
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or f"it is damaged ({error})"
-    raise UnreadableImage("the photo" if isinstance(source, bytes) else source, reason)
+    raise UnreadableImage(name if isinstance(source, bytes) else source, reason)
 
 
 def _decode(image: Image.Image, at_least: int | None) -> Picture:

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sightlore.cli import learning, using
+from sightlore.cli import fewshot, learning, progress, tangram, using
 from sightlore.errors import SightloreError
 from sightlore.reporting import printable
 
@@ -35,8 +35,8 @@ def _parser() -> argparse.ArgumentParser:
         prog="sightlore", description="Teach a computer to see something, with no labelling."
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    learning.add_commands(commands)
-    using.add_commands(commands)
+    for subject in (learning, using, tangram, progress, fewshot):
+        subject.add_commands(commands)
     return parser
 
 

@@ -1,7 +1,7 @@
 """What the command modules share."""
 
 from argparse import ArgumentParser, Namespace, _SubParsersAction
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from sightlore import defaults
@@ -10,10 +10,18 @@ from sightlore.reporting import printable
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 
 
-def command(commands: Commands, run: Callable[[Namespace], None], summary: str) -> ArgumentParser:
+def group(commands: Commands, name: str, summary: str) -> Commands:
+    parser = commands.add_parser(name, help=summary, description=summary)
+    return parser.add_subparsers(metavar="COMMAND", required=True)
+
+
+def command(
+    commands: Commands, run: Callable[[Namespace], None], summary: str, *, as_json: bool = True
+) -> ArgumentParser:
     parser = commands.add_parser(run.__name__, help=summary, description=summary)
     parser.set_defaults(run=run)
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    if as_json:
+        parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     return parser
 
 
@@ -30,6 +38,28 @@ def add_encoder(parser: ArgumentParser) -> None:
 def add_number(parser: ArgumentParser, flag: str, default: float, summary: str) -> None:
     text = f"{summary} (default: %(default)s)"
     parser.add_argument(flag, type=type(default), default=default, metavar="N", help=text)
+
+
+def add_choice(
+    parser: ArgumentParser,
+    flag: str,
+    choices: Sequence[str],
+    summary: str,
+    default: str | None = None,
+) -> None:
+    text = f"{summary} (default: %(default)s)"
+    parser.add_argument(flag, choices=choices, default=default or choices[0], help=text)
+
+
+def add_seed(parser: ArgumentParser) -> None:
+    add_number(parser, "--seed", 0, "the same one gives the same result")
+
+
+def add_address(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--workspace", default=defaults.WORKSPACE, metavar="DIR", help="(default: %(default)s)")
+    add("--host", default=defaults.HOST, help="any but loopback needs a token")
+    add_number(parser, "--port", defaults.PORT, "0 for any free one")
 
 
 def add_list(parser: ArgumentParser, flag: str, metavar: str, summary: str) -> None:

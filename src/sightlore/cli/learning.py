@@ -7,7 +7,15 @@ from pathlib import Path
 
 import sightlore
 from sightlore import defaults
-from sightlore.cli.commands import Commands, add_encoder, add_list, add_model, add_number, command
+from sightlore.cli.commands import (
+    Commands,
+    add_encoder,
+    add_list,
+    add_model,
+    add_number,
+    command,
+    group,
+)
 from sightlore.cli.summary import print_model, print_path
 
 
@@ -46,10 +54,8 @@ def add_commands(commands: Commands) -> None:
     )
     add_encoder(parser)
 
-    ngrams = commands.add_parser("ngrams", help="Google Books Ngram tables")
-    parser = command(
-        ngrams.add_subparsers(required=True), fetch, "fetch the words' phrases, for learn"
-    )
+    ngrams = group(commands, "ngrams", "Google Books Ngram tables")
+    parser = command(ngrams, fetch, "fetch the words' phrases, for learn")
     parser.add_argument("words", nargs="+", metavar="WORD")
     parser.add_argument("--yes", action="store_true", help="do not ask before downloading")
 

@@ -8,6 +8,7 @@ import sightlore
 from sightlore import defaults
 from sightlore.cli.commands import (
     Commands,
+    add_address,
     add_encoder,
     add_list,
     add_model,
@@ -48,13 +49,9 @@ def add_commands(commands: Commands) -> None:
     add_list(parser, "--license", "CODE", "only photos under these, such as cc0 by by-sa")
     add("--photos", metavar="DIR", help="the model's photos, if they have moved")
 
-    parser = commands.add_parser("serve", help="run the web app", description="run the web app")
-    parser.set_defaults(run=serve)
-    add = parser.add_argument
-    add("--workspace", default=defaults.WORKSPACE, metavar="DIR", help="(default: %(default)s)")
+    parser = command(commands, serve, "run the web app", as_json=False)
+    add_address(parser)
     add_list(parser, "--folder", "DIR", "folders of photos that the app may read")
-    add("--host", default=defaults.HOST, help="any but loopback needs a token")
-    add_number(parser, "--port", defaults.PORT, "0 for any free one")
     add_encoder(parser)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from sightlore.shapes.figures import FIGURES
+from sightlore.shapes.tangram.figures import FIGURES
 
 CONCEPT = "bird"
 SIDE = 224

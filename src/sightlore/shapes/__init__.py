@@ -1,1 +1,1 @@
-"""Tangram figures."""
+"""Learning from a few drawings or demonstrations, after pre-training on tangrams."""

@@ -1,6 +1,7 @@
 """The routes. docs/web-api.md describes them."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from flask import Flask, request, send_file
@@ -12,9 +13,11 @@ from sightlore import defaults
 from sightlore.concepts.atlas import small_jpeg
 from sightlore.errors import SightloreError
 from sightlore.images import open_picture
+from sightlore.shapes.tangram.solution import Solution
 from sightlore.views import Json, detections_view, model_view
 from sightlore.web.access import guard
 from sightlore.web.jobs import Queue
+from sightlore.web.tangram_routes import add_tangram_routes
 from sightlore.web.workspace import Missing, Workspace
 
 MAX_UPLOAD = 50_000_000
@@ -23,7 +26,9 @@ ATLAS_POLICY = (
 )
 
 
-def create_app(workspace: Workspace, queue: Queue, token: str | None) -> Flask:
+def create_app(
+    workspace: Workspace, queue: Queue, token: str | None, puzzles: Sequence[Solution] = ()
+) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_UPLOAD
     guard(app, token)
@@ -53,6 +58,7 @@ def create_app(workspace: Workspace, queue: Queue, token: str | None) -> Flask:
 
     _add_model_routes(app, workspace)
     _add_job_routes(app, queue)
+    add_tangram_routes(app, workspace.recordings, puzzles)
     return app
 
 

@@ -14,6 +14,8 @@ from sightlore.errors import SightloreError
 from sightlore.files import PathLike
 from sightlore.plural import as_list
 from sightlore.reporting import Reporter
+from sightlore.shapes.tangram.readers import read_solutions
+from sightlore.shapes.tangram.solution import Solution
 from sightlore.web.access import is_loopback
 from sightlore.web.app import MAX_UPLOAD, create_app
 from sightlore.web.jobs import Queue
@@ -31,6 +33,33 @@ def serve(
 ) -> None:
     """Run until interrupted. `folders` are the only folders of photos that the app may read."""
     place = Workspace(Path(workspace), list(map(Path, as_list(folders))), str(encoder))
+    _run(place, [], "", host, port, reporter or Reporter())
+
+
+def label(
+    workspace: PathLike = defaults.WORKSPACE,
+    *,
+    puzzles: PathLike | Sequence[PathLike] = (),
+    host: str = defaults.HOST,
+    port: int = defaults.PORT,
+    reporter: Reporter | None = None,
+) -> None:
+    """Run the app at its tangram page. `puzzles` adds silhouettes, from what `pretrain` reads."""
+    reporter = reporter or Reporter()
+    solutions = read_solutions(as_list(puzzles), reporter)
+    place = Workspace(Path(workspace), [], defaults.ENCODER)
+    reporter.note(f"Recordings are saved in {place.recordings}")
+    _run(place, solutions, "#tangram", host, port, reporter)
+
+
+def _run(
+    place: Workspace,
+    puzzles: Sequence[Solution],
+    page: str,
+    host: str,
+    port: int,
+    reporter: Reporter,
+) -> None:
     family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     try:
         listener = socket.create_server((host, port), family=family)
@@ -38,10 +67,10 @@ def serve(
         raise SightloreError(f"Cannot listen on {shown}:{port} ({error}). Try --port 0.") from None
     token, queue = token_for(host), Queue(place)
     address = f"http://{shown}:{listener.getsockname()[1]}/{f'?token={token}' if token else ''}"
-    (reporter or Reporter()).note(f"Sightlore is at {address}")
+    reporter.note(f"Sightlore is at {address}{page}")
     try:
         with suppress(KeyboardInterrupt):
-            app = create_app(place, queue, token)
+            app = create_app(place, queue, token, puzzles)
             waitress.serve(
                 app, sockets=[listener], threads=8, max_request_body_size=MAX_UPLOAD, _quiet=True
             )

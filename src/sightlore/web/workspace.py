@@ -15,6 +15,7 @@ from sightlore.defaults import SERVICES
 from sightlore.errors import SightloreError
 from sightlore.files import safe_name, write_whole
 from sightlore.images import Picture, open_picture, require_images
+from sightlore.model_folder import MANIFEST
 from sightlore.reporting import Reporter
 
 
@@ -29,10 +30,11 @@ class Workspace:
         self.root, self.encoder = root.resolve(), encoder
         self.folders = [folder.resolve() for folder in folders]
         self.models, self.uploads = self.root / "models", self.root / "uploads"
+        self.recordings = self.root / "recordings"
         self.models.mkdir(parents=True, exist_ok=True)
 
     def model_names(self) -> list[str]:
-        return sorted(file.parent.name for file in self.models.glob(f"*/{storage.MANIFEST}"))
+        return sorted(file.parent.name for file in self.models.glob(f"*/{MANIFEST}"))
 
     def model_path(self, name: str) -> Path:
         if name not in self.model_names():
@@ -80,7 +82,7 @@ class Workspace:
 
     def _state(self, name: str) -> tuple[Path, int]:
         path = self.model_path(name)
-        return path, (path / storage.MANIFEST).stat().st_mtime_ns
+        return path, (path / MANIFEST).stat().st_mtime_ns
 
 
 @lru_cache(maxsize=3)

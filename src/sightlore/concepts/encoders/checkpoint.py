@@ -1,7 +1,6 @@
 """OWL-ViT's published files, from a folder or from the Hugging Face hub."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 
 from sightlore.errors import SightloreError
 from sightlore.files import read_text
+from sightlore.hub import download
 from sightlore.reporting import Reporter
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def find_checkpoint(name: str, reporter: Reporter) -> Checkpoint:
         folder = Path(name).resolve()
         name = str(folder)
     elif name in SHORT_NAMES or (name.count("/") == 1 and name[0].isalnum()):
-        folder = _download(SHORT_NAMES.get(name, name), reporter)
+        folder = download(SHORT_NAMES.get(name, name), FILES, reporter)
     else:
         raise SightloreError(
             f"There is no encoder {name}. With --encoder, give owlvit, an OWL-ViT model's name on "
@@ -83,21 +83,3 @@ def find_checkpoint(name: str, reporter: Reporter) -> Checkpoint:
 
 def _missing(folder: Path) -> list[str]:
     return [file for file in FILES if not (folder / file).is_file()]
-
-
-def _download(repository: str, reporter: Reporter) -> Path:
-    """The hub is asked only for what is not on disk already."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    try:
-        stored = try_to_load_from_cache(repository, FILES[-1])
-        if isinstance(stored, str) and not _missing(Path(stored).parent):
-            return Path(stored).parent
-        reporter.note(f"Downloading {repository} from huggingface.co, once.")
-        return Path([hf_hub_download(repository, file) for file in FILES][-1]).parent
-    except Exception as error:  # its HTTP library's errors come through, and vary by version
-        raise SightloreError(
-            f"Cannot download {repository} from huggingface.co ({type(error).__name__}). Connect "
-            f"and try again, or give --encoder a folder with its {', '.join(FILES)}."
-        ) from error

@@ -60,7 +60,7 @@ def learn(
         max_photos = defaults.MAX_WEB_PHOTOS if on_web else defaults.MAX_PHOTOS
     _check_options(on_web, licences, all_photos, sense, max_variants, max_photos)
     folder = Path(safe_name(" ".join(t.name for t in terms), "model") if out is None else out)
-    storage.check_replaceable(folder)
+    storage.FORMAT.check_replaceable(folder)
 
     phrases = read_phrases(list(map(Path, as_list(ngrams))), terms, reporter, viewer=ngram_viewer)
     lesson = Lesson(

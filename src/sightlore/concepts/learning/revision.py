@@ -41,7 +41,7 @@ def revise(
     """
     reporter, folder = reporter or Reporter(), Path(model if out is None else out)
     learned, lesson = storage.read(Path(model)), storage.read_lesson(Path(model))
-    storage.check_replaceable(folder)
+    storage.FORMAT.check_replaceable(folder)
     lesson = replace(lesson, photos=recover(lesson.photos, lesson.source, photos, reporter))
     for added in map(Path, as_list(add)):
         lesson = with_photos(lesson, FolderSource(added).photos(reporter)[0])

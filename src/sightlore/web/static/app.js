@@ -3,6 +3,7 @@ import { api, h, showError } from "./dom.js";
 import { VERBS, isActive, jobPage, modelLink } from "./job-page.js";
 import { learnPage } from "./learn-page.js";
 import { modelPage } from "./model-page.js";
+import { tangramPage } from "./tangram-page.js";
 
 const main = document.querySelector("main");
 let listed, offline;
@@ -10,7 +11,7 @@ let listed, offline;
 async function route() {
   const address = location.hash;
   const [kind, argument = ""] = address.slice(1).split("/");
-  const build = kind === "job" ? jobPage : kind === "model" ? modelPage : learnPage;
+  const build = new Map([["job", jobPage], ["model", modelPage], ["tangram", tangramPage]]).get(kind) ?? learnPage;
   showError("");
   const page = await build(decodeURIComponent(argument)).catch((error) => h("p", {}, error.message));
   if (address !== location.hash) return;

@@ -1,0 +1,159 @@
+"""`sightlore fewshot`."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+
+import sightlore
+from sightlore import defaults
+from sightlore.cli.commands import Commands, add_choice, add_number, add_seed, command, group, say
+from sightlore.cli.summary import print_path
+
+CLASSES = "a folder for each class"
+SHOWN_CONFUSIONS = 8
+
+
+def add_commands(commands: Commands) -> None:
+    commands = group(commands, "fewshot", "recognise symbols, glyphs and icons from a few examples")
+    parser = command(commands, fit, "make a recogniser from one example a class, or more")
+    option = parser.add_argument
+    option("examples", metavar="EXAMPLES", help=CLASSES)
+    option("--out", required=True, metavar="MODEL", help="the model's folder")
+    option("--start", metavar="WEIGHTS", help="glyphs (the default), scratch, or what train made")
+    option("--view", choices=defaults.VIEWS, help="what the network sees (default: drawing)")
+    _add_network(parser, "train this one on the examples")
+    option(
+        "--steps",
+        type=int,
+        metavar="N",
+        help=f"of that training (default: {defaults.CLASSIFIER_STEPS})",
+    )
+    option("--any-way-up", action="store_true", help="train it to ignore turns and mirroring")
+
+    parser = _with_model(command(commands, add, "add classes or examples to a recogniser"))
+    parser.add_argument("examples", metavar="EXAMPLES", help=CLASSES)
+    parser.add_argument("--out", metavar="MODEL", help="write a new model, and keep the old one")
+
+    parser = _with_model(command(commands, predict, "name the class of each image"))
+    parser.add_argument("images", nargs="+", metavar="IMAGE", help="an image, or a folder of them")
+    _add_reject(parser)
+
+    parser = _with_model(command(commands, evaluate, "score a recogniser on labelled images"))
+    parser.add_argument("labelled", metavar="FOLDER", help=CLASSES)
+    _add_reject(parser)
+
+    parser = _with_model(command(commands, export, "write a recogniser as ONNX"))
+    parser.add_argument("--out", required=True, metavar="FILE", help="a new file")
+
+    parser = command(commands, train, "train an encoder on many classes, for fit --start")
+    option = parser.add_argument
+    option("classes", metavar="CLASSES", help=f"{CLASSES}, a zip of them, or an IDX file of images")
+    option("--out", required=True, metavar="DIR", help="for the weights and the loss plot")
+    add_choice(parser, "--method", defaults.FEWSHOT_METHODS, "of training")
+    option(
+        "--start",
+        default=defaults.TANGRAM_START,
+        metavar="WEIGHTS",
+        help="or scratch (default: %(default)s)",
+    )
+    add_choice(parser, "--view", defaults.VIEWS, "what the network sees")
+    _add_network(parser, "for a start from scratch")
+    add_number(parser, "--way", defaults.WAY, "classes in an episode")
+    add_number(parser, "--shot", defaults.SHOT, "examples of each")
+    add_number(parser, "--tasks", defaults.TASKS, "episodes a step")
+    add_number(parser, "--steps", defaults.ROUNDS, "of training")
+
+
+def fit(options: Namespace) -> None:
+    model = sightlore.fewshot.fit(
+        options.examples,
+        out=options.out,
+        start=options.start,
+        view=options.view,
+        network=options.network,
+        side=options.side,
+        steps=options.steps,
+        any_way_up=options.any_way_up,
+        seed=options.seed,
+    )
+    _print_model(model, options.out, options.json)
+
+
+def add(options: Namespace) -> None:
+    model = sightlore.fewshot.add(options.model, options.examples, out=options.out)
+    _print_model(model, options.out or options.model, options.json)
+
+
+def predict(options: Namespace) -> None:
+    for each in sightlore.fewshot.load(options.model).predict_each(
+        options.images, reject=options.reject
+    ):
+        if options.json:
+            print(json.dumps(asdict(each)))
+        else:
+            say(f"{each.confidence:.2f}  {each.label or '(none of these)'}  {each.file}")
+
+
+def evaluate(options: Namespace) -> None:
+    report = sightlore.fewshot.load(options.model).evaluate(options.labelled, reject=options.reject)
+    if options.json:
+        print(json.dumps(asdict(report)))
+    else:
+        _print_report("Accuracy", report)
+
+
+def export(options: Namespace) -> None:
+    print_path(sightlore.fewshot.load(options.model).export(options.out), options.json)
+
+
+def train(options: Namespace) -> None:
+    names = "out method start network side view way shot tasks steps seed".split()
+    result = sightlore.fewshot.train(
+        options.classes, **{name: getattr(options, name) for name in names}
+    )
+    if options.json:
+        print(json.dumps(asdict(result), default=str))
+        return
+    if result.tuned:
+        episodes = f"{options.way}-way {options.shot}-shot"
+        say(f"{episodes} accuracy on {len(result.left_out)} classes left out, in %:")
+        say(f"  {result.probe} before, by a linear probe")
+        say(f"  {result.tuned} after")
+    else:
+        say(f"With fewer than {3 * options.way} classes, none was left out to measure on.")
+    print_path(result.path, as_json=False)
+
+
+def _print_model(model: "sightlore.fewshot.Recogniser", path: str, as_json: bool) -> None:
+    if as_json:
+        print(
+            json.dumps({"path": path, "classes": model.classes, "left_out": asdict(model.report)})
+        )
+        return
+    say(f"{len(model.classes)} classes, {len(model.labels)} examples.")
+    if model.report.images:
+        _print_report("Leave-one-out accuracy", model.report)
+    else:
+        say("No class has an example to spare, so accuracy is not measured.")
+    say(path)
+
+
+def _print_report(title: str, report: "sightlore.fewshot.Report") -> None:
+    say(f"{title}: {report.accuracy:.1%} of {report.images}")
+    for each in report.confusions[:SHOWN_CONFUSIONS]:
+        say(f"  {each.count:4}  {each.true} taken for {each.predicted or 'none of these'}")
+
+
+def _with_model(parser: ArgumentParser) -> ArgumentParser:
+    parser.add_argument("model", metavar="MODEL", help="a folder that fewshot fit made")
+    return parser
+
+
+def _add_network(parser: ArgumentParser, summary: str) -> None:
+    parser.add_argument("--network", choices=defaults.NETWORKS, help=summary)
+    parser.add_argument("--side", type=int, metavar="N", help="of its images, such as 224")
+    add_seed(parser)
+
+
+def _add_reject(parser: ArgumentParser) -> None:
+    parser.add_argument("--reject", action="store_true", help='allow the answer "none of these"')

@@ -1,0 +1,1 @@
+"""Recognising symbols, glyphs and icons from a few examples."""

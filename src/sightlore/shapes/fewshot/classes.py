@@ -1,0 +1,138 @@
+"""Images grouped by class: from folders, Omniglot's zips, or IDX files."""
+
+import gzip
+import io
+import math
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from sightlore.arrays import Floats, Ints
+from sightlore.errors import SightloreError
+from sightlore.files import PathLike
+from sightlore.images import is_hidden, is_image_name, list_images, open_picture
+from sightlore.shapes.fewshot.flowers import read_flowers
+from sightlore.shapes.ink import ImageLike
+
+MAX_IDX_BYTES = 2**30
+
+
+@dataclass(frozen=True)
+class Examples:
+    images: Sequence[ImageLike]
+    labels: Sequence[str]
+
+    def only(self, places: Sequence[int]) -> "Examples":
+        return Examples([self.images[k] for k in places], [self.labels[k] for k in places])
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Examples as a network takes them."""
+
+    images: np.ndarray  # bytes (n, side, side)
+    labels: Ints  # (n,), places in `names`
+    names: list[str]
+
+    @classmethod
+    def of(cls, examples: Examples, prepare: Callable[[ImageLike], Floats]) -> "Classes":
+        names, labels = np.unique(np.array(examples.labels, object), return_inverse=True)
+        images = [np.rint(255 * prepare(image)).astype(np.uint8) for image in examples.images]
+        return cls(np.stack(images), labels, names.tolist())
+
+    @cached_property
+    def members(self) -> list[Ints]:
+        order = np.argsort(self.labels, kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.labels, minlength=len(self.names)))[:-1])
+
+    def only(self, classes: Sequence[int]) -> "Classes":
+        members = [self.members[k] for k in classes]
+        labels = np.repeat(np.arange(len(members)), [len(each) for each in members])
+        return Classes(
+            self.images[np.concatenate(members)], labels, [self.names[k] for k in classes]
+        )
+
+
+def read_examples(source: PathLike) -> Examples:
+    """A folder or a zip with a folder a class, or IDX images with their labels beside them."""
+    path = Path(source)
+    if path.is_dir():
+        return _read_folders(path)
+    if not path.exists():
+        raise SightloreError(f"{path} does not exist. Name a folder with a folder for each class.")
+    return _read_zip(path) if path.suffix.lower() == ".zip" else _read_idx_pair(path)
+
+
+def _read_folders(root: Path) -> Examples:
+    """Nested folders, such as Omniglot's, give labels such as "Greek/character01"."""
+    files = list_images(root)
+    if flowers := read_flowers(files):
+        return Examples(*flowers)
+    if loose := [file for file in files if file.parent == root]:
+        raise SightloreError(f"{loose[0]} is in no class's folder. Put each class in its own.")
+    filled = {file.relative_to(root).parts[0] for file in files}
+    for folder in sorted(root.iterdir()):
+        if folder.is_dir() and not is_hidden(folder.name) and folder.name not in filled:
+            raise SightloreError(f"The class folder {folder} has no images. Add one, or remove it.")
+    if not files:
+        raise SightloreError(f"{root} has no classes. Make a folder of images for each class.")
+    return Examples(files, [_label(file.parent.relative_to(root)) for file in files])
+
+
+def _label(folder: Path) -> str:
+    """The same on macOS, which may store an accent apart from its letter."""
+    return unicodedata.normalize("NFC", folder.as_posix())
+
+
+def _read_zip(path: Path) -> Examples:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            paths = sorted(PurePosixPath(name) for name in archive.namelist())
+            paths = [p for p in paths if is_image_name(p.name) and not any(map(is_hidden, p.parts))]
+            images = [
+                open_picture(archive.read(str(p)), name=f"{p} in {path}").pixels.convert("L")
+                for p in paths
+            ]
+    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise SightloreError(f"Cannot read {path}: {error}.") from None
+    wrapped = len({p.parts[0] for p in paths}) == 1
+    folders = [p.parts[wrapped:-1] for p in paths]
+    if not (folders and all(folders)):
+        raise SightloreError(f"{path} does not hold a folder of images for each class.")
+    return Examples(images, ["/".join(folder) for folder in folders])
+
+
+def _read_idx_pair(path: Path) -> Examples:
+    images = read_idx(path)
+    beside = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
+    if images.ndim != 3 or not beside.is_file() or beside == path:
+        raise SightloreError(f"{path} is not an IDX file of images with {beside.name} beside it.")
+    labels = read_idx(beside)
+    if labels.shape != images.shape[:1]:
+        raise SightloreError(f"{beside} has {labels.size} labels for {len(images)} images.")
+    if "emnist" in path.name.lower():  # published with rows and columns swapped
+        images = images.swapaxes(1, 2)
+    return Examples(list(images), [str(label) for label in labels])
+
+
+def read_idx(path: Path) -> np.ndarray:
+    """An array of bytes in MNIST's format, gzipped if its name says so."""
+    refusal = f"{path} is not a folder of classes, a zip of them, or a whole IDX file of bytes."
+    try:
+        file: io.BufferedIOBase = gzip.open(path) if path.suffix == ".gz" else path.open("rb")  # noqa: SIM115
+        with file:
+            magic = file.read(4)
+            if len(magic) < 4 or magic[:3] != b"\0\0\x08":
+                raise SightloreError(refusal)
+            shape = np.frombuffer(file.read(4 * magic[3]), ">u4", magic[3]).tolist()
+            if math.prod(shape) > MAX_IDX_BYTES:
+                raise SightloreError(f"{path} holds more than the limit of 1 GB.")
+            return np.frombuffer(file.read(math.prod(shape)), np.uint8).reshape(shape)
+    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error):
+        raise SightloreError(refusal) from None

@@ -1,0 +1,28 @@
+"""Images as unit vectors, whose products are likenesses."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sightlore.arrays import Floats
+from sightlore.shapes.networks.layers import Network
+from sightlore.shapes.training.hardware import apply, as_batch
+from sightlore.shapes.training.warping import dihedral
+
+
+class Embedder(nn.Module):
+    """A network that was trained on turned and mirrored images gives an opinion on each pose."""
+
+    def __init__(self, network: Network, poses: int) -> None:
+        super().__init__()
+        self.network, self.poses = network, poses
+
+    def forward(self, images: Tensor) -> Tensor:
+        posed = torch.stack([dihedral(images, pose) for pose in range(self.poses)], dim=1)
+        features = functional.normalize(self.network(posed.flatten(0, 1)))
+        return features.reshape(-1, self.poses * self.network.width) / self.poses**0.5  # type: ignore[no-any-return]
+
+    def embed(self, images: np.ndarray) -> Floats:
+        chunks = as_batch(images).split(max(1, 256 // self.poses))
+        return torch.cat([apply(self, chunk) for chunk in chunks]).numpy()

@@ -1,0 +1,164 @@
+"""A network with examples of each class: what `fit` makes and `predict` uses."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import torch as safetensors
+from torch import Tensor, nn
+
+from sightlore.arrays import Floats, Ints
+from sightlore.errors import SightloreError
+from sightlore.files import PathLike
+from sightlore.model_folder import ModelFormat, read_part
+from sightlore.shapes.export import export_onnx
+from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
+from sightlore.shapes.fewshot.embedding import Embedder
+from sightlore.shapes.fewshot.matching import Calibration, left_out_likeness, prototypes
+from sightlore.shapes.fewshot.report import Report
+from sightlore.shapes.fewshot.views import View
+from sightlore.shapes.ink import ImageLike, each_image
+from sightlore.shapes.networks import NETWORKS
+from sightlore.shapes.networks.weights import tensors_of, under
+
+FORMAT = ModelFormat("sightlore-fewshot", 1, "sightlore fewshot fit")
+
+
+@dataclass(frozen=True)
+class Prediction:
+    file: str | None
+    label: str | None  # None for "none of these"
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    embedder: Embedder
+    view: View
+    prior: Calibration
+    labels: list[str]  # one an example
+    vectors: Floats  # (examples, width)
+    trained_on: list[int]  # examples that the network has seen, which so say nothing of new images
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return sorted(set(self.labels))
+
+    @cached_property
+    def report(self) -> Report:
+        """Each example is recognised from the others, if its class has others."""
+        likeness, truth = self._trials
+        guesses = [self.classes[k] for k in likeness.argmax(axis=1)]
+        return Report.of([self.classes[k] for k in truth], guesses, self.classes)
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return self.prior.refined(*self._trials)
+
+    def predict(self, image: ImageLike, *, reject: bool = False) -> Prediction:
+        """With `reject`, an image that is like no class gets the label None."""
+        chances = self.chances(image, reject=reject)
+        label = [*self.classes, None][chances.argmax()]
+        return Prediction(
+            str(image) if isinstance(image, str | Path) else None, label, float(chances.max())
+        )
+
+    def predict_each(
+        self, images: ImageLike | Sequence[ImageLike], *, reject: bool = False
+    ) -> Iterator[Prediction]:
+        return (self.predict(image, reject=reject) for image in each_image(images))
+
+    def chances(self, image: ImageLike, *, reject: bool = False) -> Floats:
+        """One for each of `classes`, and with `reject` a last one for none."""
+        likeness = self._prototypes @ self.embedder.embed(self.view(image)[None])[0]
+        likeness = np.append(likeness, self.calibration.strange if reject else [])
+        odds = np.exp(self.calibration.scale * (likeness - likeness.max()))
+        return np.asarray(odds / odds.sum())
+
+    def evaluate(self, labelled: PathLike | Examples, *, reject: bool = False) -> Report:
+        examples = labelled if isinstance(labelled, Examples) else read_examples(labelled)
+        if not reject and (unknown := sorted(set(examples.labels) - set(self.classes))):
+            raise SightloreError(
+                f"The model has no class {unknown[0]!r}. Add it, or with --reject count its images "
+                "as none of these."
+            )
+        guesses = [self.predict(image, reject=reject).label for image in examples.images]
+        return Report.of(examples.labels, guesses, self.classes)
+
+    def with_examples(self, examples: Examples) -> "Recogniser":
+        """New classes, or more of the old. An example that is already there is not added again."""
+        vectors = self.embedder.embed(Classes.of(examples, self.view).images)
+        new = np.ones(len(vectors), bool)
+        for name in set(self.labels) & set(examples.labels):
+            theirs = np.array(examples.labels, object) == name
+            known = self.vectors[np.array(self.labels, object) == name]
+            new[theirs] = (vectors[theirs] @ known.T).max(axis=1) < 1 - 1e-5
+        labels = [label for label, is_new in zip(examples.labels, new, strict=True) if is_new]
+        return replace(
+            self, labels=self.labels + labels, vectors=np.vstack([self.vectors, vectors[new]])
+        )
+
+    def export(self, out: PathLike) -> Path:
+        """As ONNX. docs/fewshot.md describes its input."""
+        head = _Likeness(torch.from_numpy(self._prototypes * self.calibration.scale))
+        example = torch.zeros(1, 1, self.view.side, self.view.side)
+        about = {"classes": self.classes, "view": self.view.kind}
+        return export_onnx(nn.Sequential(self.embedder, head), example, "chances", about, out)
+
+    def save(self, out: PathLike) -> None:
+        facts = {
+            "network": self.embedder.network.name,
+            "poses": self.embedder.poses,
+            "view": asdict(self.view),
+            "prior": asdict(self.prior),
+            "labels": self.labels,
+            "trained_on": self.trained_on,
+        }
+        tensors = tensors_of(self.embedder.network, "network.") | {
+            "vectors": torch.from_numpy(self.vectors)
+        }
+        FORMAT.save(Path(out), facts, {"weights.safetensors": safetensors.save(tensors)})
+
+    @cached_property
+    def _numbers(self) -> Ints:
+        places = {name: k for k, name in enumerate(self.classes)}
+        return np.array([places[label] for label in self.labels])
+
+    @cached_property
+    def _prototypes(self) -> Floats:
+        return prototypes(self.vectors, self._numbers, len(self.classes))
+
+    @cached_property
+    def _trials(self) -> tuple[Floats, Ints]:
+        rows, likeness = left_out_likeness(self.vectors, self._numbers, len(self.classes))
+        fresh = ~np.isin(rows, self.trained_on)
+        return likeness[fresh], self._numbers[rows[fresh]]
+
+
+class _Likeness(nn.Module):
+    def __init__(self, scaled_prototypes: Tensor) -> None:
+        super().__init__()
+        self.scaled_prototypes = nn.Buffer(scaled_prototypes)
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return (vectors @ self.scaled_prototypes.T).softmax(dim=1)
+
+
+def load(path: PathLike) -> Recogniser:
+    with FORMAT.opened(folder := Path(path)) as manifest:
+        tensors, view = (
+            safetensors.load(read_part(folder, manifest["weights"])),
+            View(**manifest["view"]),
+        )
+        network = NETWORKS[manifest["network"]](view.side)
+        network.load_state_dict(under("network.", tensors))
+        vectors, labels, poses = tensors["vectors"].numpy(), manifest["labels"], manifest["poses"]
+        if vectors.shape != (len(labels), poses * network.width):
+            raise ValueError("its labels do not match its examples")
+        prior = Calibration(**manifest["prior"])
+        return Recogniser(
+            Embedder(network, poses).eval(), view, prior, labels, vectors, manifest["trained_on"]
+        )

@@ -1,0 +1,109 @@
+"""`fewshot train`: an encoder for `fit`, learned from many classes of the user's own kind."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sightlore import defaults
+from sightlore.checks import require_between, require_one_of
+from sightlore.files import PathLike
+from sightlore.reporting import Reporter
+from sightlore.shapes.fewshot import meta_learning
+from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
+from sightlore.shapes.fewshot.classifying import POSES, Drill, train_classifier
+from sightlore.shapes.fewshot.embedding import Embedder
+from sightlore.shapes.fewshot.episodes import Episodes
+from sightlore.shapes.fewshot.fitting import BATCH, UPRIGHT
+from sightlore.shapes.fewshot.glyph_drill import glyph_drill
+from sightlore.shapes.fewshot.matching import Calibration
+from sightlore.shapes.fewshot.meta_learning import Accuracy, episode_accuracy, meta_train
+from sightlore.shapes.fewshot.methods import METHODS, Method, Probe, Prototypes
+from sightlore.shapes.fewshot.views import View
+from sightlore.shapes.networks.weights import (
+    Weights,
+    check_weights_replaceable,
+    save_weights,
+    start_network,
+)
+from sightlore.shapes.training.hardware import seeded
+from sightlore.shapes.training.loop import Schedule
+
+LEFT_OUT = 0.05
+EPISODES = 200
+GLYPH_DECAY = 0.1
+
+
+@dataclass(frozen=True)
+class Training:
+    """Accuracy is on episodes of the classes left out; None if there were too few to leave any."""
+
+    path: Path
+    left_out: list[str]
+    probe: Accuracy | None  # of the start, frozen
+    tuned: Accuracy | None
+
+
+def train(
+    classes: PathLike | Examples,
+    *,
+    out: PathLike,
+    method: str = defaults.FEWSHOT_METHODS[0],
+    start: PathLike = defaults.TANGRAM_START,
+    network: str | None = None,
+    side: int | None = None,
+    view: str = defaults.VIEWS[0],
+    way: int = defaults.WAY,
+    shot: int = defaults.SHOT,
+    tasks: int = defaults.TASKS,
+    steps: int = defaults.ROUNDS,
+    seed: int = 0,
+    reporter: Reporter | None = None,
+) -> Training:
+    """The last classes by name are left out, to measure and calibrate on. A stopped run resumes."""
+    reporter, schedule = reporter or Reporter(), Schedule(steps, seed=seed)
+    require_one_of("method", method, defaults.FEWSHOT_METHODS)
+    require_between("tasks", tasks, 1, 1000)
+    check_weights_replaceable(folder := Path(out))
+    examples = classes if isinstance(classes, Examples) else read_examples(classes)
+    with seeded(seed):
+        encoder = start_network(start, network, side)
+        learner: Method = METHODS.get(method, Prototypes)(encoder, way)
+    everything = Episodes(Classes.of(examples, View(view, encoder.side)), way, shot).classes
+    count = len(everything.names)
+    cut = count - max(way, int(LEFT_OUT * count)) if count >= 3 * way else count
+    seen = everything.only(range(cut))
+    unseen = Episodes(everything.only(range(cut, count)), way, shot) if cut < count else None
+    probe = episode_accuracy(Probe(encoder, way), unseen, EPISODES) if unseen else None
+
+    if method in METHODS:
+        schedule = Schedule(steps, meta_learning.RATE, seed=seed)
+        losses = meta_train(learner, Episodes(seen, way, shot), tasks, schedule, reporter)
+    elif method == "glyphs":
+        names = set(seen.names)
+        drawn = examples.only([k for k, label in enumerate(examples.labels) if label in names])
+        with seeded(seed) as rng:
+            drill = glyph_drill(drawn, encoder.side, rng)
+        losses = train_classifier(
+            encoder, drill, Schedule(steps, decay=GLYPH_DECAY, seed=seed), reporter
+        )
+    else:
+        losses = train_classifier(
+            encoder, Drill(seen.images, seen.labels, UPRIGHT, BATCH), schedule, reporter
+        )
+
+    embedder = Embedder(encoder, POSES if method == "glyphs" else 1)
+    facts = {"method": method, "steps": steps, "seed": seed, "view": view, "poses": embedder.poses}
+    if unseen:
+        facts["calibration"] = asdict(calibrate(embedder, unseen.classes))
+    save_weights(Weights(encoder, {}, facts), {"loss": losses[:, 0]}, folder)
+    tuned = episode_accuracy(learner, unseen, EPISODES) if unseen else None
+    return Training(folder, everything.names[cut:], probe, tuned)
+
+
+def calibrate(embedder: Embedder, unseen: Classes) -> Calibration:
+    """On one-shot episodes of up to 20 classes."""
+    episodes = Episodes(unseen, min(20, len(unseen.names)), 1)
+    vectors = embedder.embed(unseen.images)[episodes.draw(100, np.random.default_rng(0))[:, :2]]
+    likeness = (vectors[:, 1] @ vectors[:, 0].mT).reshape(-1, episodes.way)
+    return Calibration().refined(likeness, np.arange(len(likeness)) % episodes.way)

@@ -1,0 +1,21 @@
+"""The encoders. Each maps images (n, channels, side, side) to features (n, width)."""
+
+from sightlore.checks import require_one_of
+from sightlore.errors import SightloreError
+from sightlore.shapes.networks.efficientnet import EfficientNetB0
+from sightlore.shapes.networks.layers import Network
+from sightlore.shapes.networks.resnet import ResNet18
+from sightlore.shapes.networks.small import Conv4, GlyphNet
+
+NETWORKS: dict[str, type[Network]] = {
+    network.name: network for network in (Conv4, GlyphNet, ResNet18, EfficientNetB0)
+}
+
+
+def build(name: str, side: int | None = None) -> Network:
+    require_one_of("network", name, NETWORKS)
+    least, most = NETWORKS[name].sides
+    if side is not None and not least <= side <= most:
+        allowed = least if least == most else f"{least} to {most}"
+        raise SightloreError(f"The network {name} takes images of {allowed} pixels, not {side}.")
+    return NETWORKS[name](side or least)

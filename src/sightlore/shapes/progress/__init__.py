@@ -1,0 +1,1 @@
+"""How finished something is, learned from a few demonstrations."""

@@ -1,0 +1,173 @@
+"""A fitted score, and what can be done with it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import torch as safetensors
+from torch import nn, zeros
+
+from sightlore import defaults
+from sightlore.arrays import Bools, Floats
+from sightlore.checks import require_between, require_one_of
+from sightlore.errors import SightloreError, UnreadableImage
+from sightlore.files import PathLike, require_absent, write_whole
+from sightlore.model_folder import ModelFormat, read_part
+from sightlore.reporting import Reporter
+from sightlore.shapes.export import export_onnx
+from sightlore.shapes.ink import ImageLike, each_image, name_of, picture_of, whole_frame
+from sightlore.shapes.networks import build
+from sightlore.shapes.networks.weights import tensors_of
+from sightlore.shapes.plots import line_chart
+from sightlore.shapes.progress import photo_encoder
+from sightlore.shapes.progress.demonstrations import frame_colours
+from sightlore.shapes.progress.fold_plan import FoldPlan
+from sightlore.shapes.progress.fold_planning import plan_ahead, plan_greedily
+from sightlore.shapes.progress.folding import SIDE
+from sightlore.shapes.progress.frames import photo_features, silhouette, silhouette_batch
+from sightlore.shapes.progress.scorers import SILHOUETTE_SIDE, Panel, Scorer
+from sightlore.shapes.rooms import tidying
+from sightlore.shapes.rooms.drawing import floor_plan
+from sightlore.shapes.rooms.room import Room, parse_room, read_room
+from sightlore.shapes.training.hardware import apply
+from sightlore.video import is_video, read_frames
+
+FORMAT = ModelFormat("sightlore-progress", 1, "sightlore progress fit")
+
+
+@dataclass(frozen=True)
+class Facts:
+    method: str
+    photo_encoder: str | None  # None for silhouettes
+    oriented: bool
+    finished: float  # between the scores of the demonstrations' last two frames
+    habit: list[float] | None  # where the demonstrations were folds
+    left_out: dict[str, float]  # each demonstration's Kendall tau, by a scorer that never saw it
+
+
+@dataclass(frozen=True)
+class FrameScore:
+    file: str | None
+    score: float
+    seconds: float | None = None  # in a video
+
+
+class ProgressModel:
+    def __init__(
+        self, path: Path, panel: Panel, facts: Facts, encoder: str | None, reporter: Reporter
+    ) -> None:
+        self.path, self.facts = path, facts
+        self._panel, self._encoder_name, self._reporter = panel, encoder, reporter
+
+    def score(self, image: ImageLike) -> float:
+        """From 0 to 1. It depends on this image alone."""
+        return self._score(image, name_of(image))
+
+    def score_each(
+        self, images: ImageLike | Sequence[ImageLike], *, fps: float = defaults.FRAMES_A_SECOND
+    ) -> Iterator[FrameScore]:
+        """Files, folders and videos, in order."""
+        require_between("fps", fps, 0, 1000)
+        for image in each_image(images):
+            if not (isinstance(image, Path) and is_video(image)):
+                yield FrameScore(str(image) if isinstance(image, Path) else None, self.score(image))
+                continue
+            for frame in read_frames(image, fps):
+                try:
+                    yield FrameScore(
+                        str(image), self._score(frame.image, str(image)), frame.seconds
+                    )
+                except UnreadableImage:
+                    self._reporter.note(
+                        f"Skipped a blank frame of {image}, at {frame.seconds:.2f} s."
+                    )
+
+    def fold(self, garment: ImageLike, *, policy: str = defaults.FOLD_POLICIES[0]) -> FoldPlan:
+        require_one_of("policy", policy, defaults.FOLD_POLICIES)
+        self._require_silhouettes("fold")
+        colours = frame_colours(garment, name_of(garment))
+        states = [silhouette(colours, name_of(garment)) > 0.5]
+        if not states[0].any():
+            raise UnreadableImage(name_of(garment), "it shows no filled silhouette")
+        if policy == "greedy":
+            folds = plan_greedily(states[0], self.score_silhouettes, self.facts.finished)
+        else:
+            habit = None if self.facts.habit is None else np.array(self.facts.habit)
+            folds = plan_ahead(states[0], self.score_silhouettes, self.facts.finished, habit)
+        for fold in folds:
+            states.append(fold.apply(states[-1]))
+        picture, stacked = picture_of(garment), np.stack(states)
+        return FoldPlan(
+            folds, stacked, self.score_silhouettes(stacked), (picture.width, picture.height)
+        )
+
+    def tidy(self, room: PathLike | Mapping[str, Any]) -> tidying.Tidying:
+        """`room` is a JSON file, or what one holds."""
+        self._require_silhouettes("tidy")
+        if isinstance(room, Mapping):
+            return tidying.tidy(parse_room(dict(room), "The room"), self.score_rooms, "the room")
+        return tidying.tidy(read_room(Path(room)), self.score_rooms, str(room))
+
+    def score_rooms(self, rooms: Sequence[Room]) -> Floats:
+        return self.score_silhouettes(
+            np.stack([whole_frame(floor_plan(r) / 255, SIDE) for r in rooms])
+        )
+
+    def export(self, out: PathLike) -> Path:
+        """As ONNX. docs/progress.md describes its input."""
+        if self._encoder_name is None:
+            module: nn.Module = self._panel
+            example = zeros(1, 1, SILHOUETTE_SIDE, SILHOUETTE_SIDE)
+        else:
+            module = nn.Sequential(self._encoder, self._panel)
+            example = zeros(1, 3, photo_encoder.SIDE, photo_encoder.SIDE)
+        return export_onnx(module, example, "scores", {"finished": self.facts.finished}, out)
+
+    @cached_property
+    def _encoder(self) -> photo_encoder.PhotoEncoder:
+        return photo_encoder.PhotoEncoder(str(self._encoder_name), self._reporter)
+
+    def _score(self, image: ImageLike, name: str) -> float:
+        colours = frame_colours(image, name)
+        if self._encoder_name is None:
+            return float(self.score_silhouettes(silhouette(colours, name)[None])[0])
+        return float(apply(self._panel, photo_features(self._encoder, [colours]))[0])
+
+    def score_silhouettes(self, silhouettes: Floats | Bools) -> Floats:
+        """(n, 84, 84), with 1 where there is something."""
+        return apply(self._panel, silhouette_batch(silhouettes)).numpy()
+
+    def _require_silhouettes(self, verb: str) -> None:
+        if self._encoder_name is not None:
+            raise SightloreError(
+                f"{self.path} learned from photos. To {verb}, fit it on silhouettes."
+            )
+
+
+def plot(scores: Sequence[FrameScore], out: PathLike) -> None:
+    """A PNG of the scores in order."""
+    require_absent(Path(out))
+    write_whole(
+        {Path(out): line_chart({"": np.array([s.score for s in scores])}, "frame", "score")}
+    )
+
+
+def save(panel: Panel, facts: Facts, folder: Path) -> None:
+    stored = {"scorers": len(panel.scorers), "facts": asdict(facts)}
+    FORMAT.save(folder, stored, {"weights.safetensors": safetensors.save(tensors_of(panel))})
+
+
+def load(
+    path: PathLike, *, encoder: PathLike | None = None, reporter: Reporter | None = None
+) -> ProgressModel:
+    """`encoder` is where a photo model's encoder is, if it has moved."""
+    with FORMAT.opened(folder := Path(path)) as manifest:
+        facts, count = Facts(**manifest["facts"]), min(manifest["scorers"], 10)
+        networks = [None if facts.photo_encoder else build("conv4") for _ in range(count)]
+        panel = Panel([Scorer(network, oriented=facts.oriented) for network in networks])
+        panel.load_state_dict(safetensors.load(read_part(folder, manifest["weights"])))
+    name = facts.photo_encoder and str(encoder or facts.photo_encoder)
+    return ProgressModel(folder, panel.eval(), facts, name, reporter or Reporter())

@@ -1,0 +1,1 @@
+"""Rooms as floor plans: good layouts, untidy ones, and the way back."""

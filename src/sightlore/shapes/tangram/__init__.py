@@ -1,0 +1,1 @@
+"""Tangram figures: making them, recording how people solve them, and pre-training on them."""

@@ -1,0 +1,127 @@
+"""`tangram pretrain`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sightlore import defaults
+from sightlore.checks import require_between, require_one_of
+from sightlore.errors import SightloreError
+from sightlore.files import PathLike
+from sightlore.plural import as_list
+from sightlore.reporting import Reporter
+from sightlore.shapes.networks import build
+from sightlore.shapes.networks.weights import (
+    Weights,
+    check_weights_replaceable,
+    save_weights,
+    tensors_of,
+)
+from sightlore.shapes.tangram.generation import generate_solution
+from sightlore.shapes.tangram.glove import read_meanings
+from sightlore.shapes.tangram.readers import read_solutions
+from sightlore.shapes.tangram.solution import Solution, render
+from sightlore.shapes.tangram.watcher import Watcher
+from sightlore.shapes.training.hardware import seeded
+from sightlore.shapes.training.loop import Schedule, digest, train
+
+LEFT_OUT = 0.2
+MOST_JUDGED = 400
+SAME_PUZZLE_IOU = 0.85
+
+
+@dataclass(frozen=True)
+class Pretraining:
+    """Figures are for puzzles that training never saw, and None where there were none."""
+
+    path: Path
+    generated_tau: float | None
+    given_tau: float | None
+    name_rank: float | None  # the share of other names ranked below the true one; 0.5 by chance
+
+
+def pretrain(
+    sources: PathLike | Sequence[PathLike] = (),
+    *,
+    out: PathLike,
+    variant: str = defaults.TRACE_VARIANTS[0],
+    glove: PathLike | None = None,
+    generated: int = defaults.GENERATED_FIGURES,
+    network: str = defaults.NETWORKS[0],
+    side: int | None = None,
+    steps: int = defaults.PRETRAINING_STEPS,
+    seed: int = 0,
+    reporter: Reporter | None = None,
+) -> Pretraining:
+    """Train on the solutions in `sources` and on generated ones. A stopped run resumes."""
+    reporter, schedule = reporter or Reporter(), Schedule(steps, seed=seed)
+    require_one_of("variant", variant, defaults.TRACE_VARIANTS)
+    require_between("generated", generated, 0 if sources else 1, 10**6)
+    check_weights_replaceable(folder := Path(out))
+    given = read_solutions(as_list(sources), reporter)
+    meanings = read_meanings(Path(glove), _names(given)) if glove else {}
+    with seeded(seed) as rng:
+        watcher = Watcher(build(network, side), meanings)
+        numbers = reporter.track(range(generated), "Generating figures", generated)
+        made = [generate_solution(rng) for _ in numbers]
+        given, unseen_given = _split_by_puzzle(given, rng)
+    cut = min(MOST_JUDGED, int(LEFT_OUT * len(made)))
+    made, unseen_made = made[cut:], made[:cut]
+    # However few the user's own solutions are, they make up about half of what is seen.
+    mixed = made + given * max(1, len(made) // max(1, len(given)))
+    named, unseen_named = (
+        [s for s in each if s.name in meanings] for each in (given, unseen_given)
+    )
+
+    own = [part for s in given for part in (s.layout, s.order, s.name, s.snapshots)]
+    key = digest(variant, generated, *own, *meanings.values())
+    losses = train(
+        watcher,
+        lambda rng: watcher.losses(mixed, named, variant, rng),
+        schedule,
+        reporter,
+        resume=key,
+    )
+    figures = {
+        "generated_tau": watcher.order_tau(unseen_made, variant) if unseen_made else None,
+        "given_tau": watcher.order_tau(unseen_given[:MOST_JUDGED], variant)
+        if unseen_given
+        else None,
+        "name_rank": watcher.name_rank(unseen_named)
+        if len({s.name for s in unseen_named}) > 1
+        else None,
+    }
+    facts = {"variant": variant, "steps": steps, "seed": seed, **figures}
+    weights = Weights(watcher.network, tensors_of(watcher.head, "head."), facts)
+    save_weights(weights, dict(zip(("CCL", "PML"), losses.T, strict=False)), folder)
+    return Pretraining(folder, **figures)
+
+
+def _names(solutions: Sequence[Solution]) -> set[str]:
+    if not (names := {solution.name for solution in solutions if solution.name}):
+        raise SightloreError(
+            "No figure has a name for GloVe to explain. Give named ones as SOURCE."
+        )
+    return names
+
+
+def _split_by_puzzle(
+    solutions: list[Solution], rng: np.random.Generator
+) -> tuple[list[Solution], list[Solution]]:
+    """To train on, and to leave out. Solutions with one silhouette stay together."""
+    if not solutions:
+        return [], []
+    masks = np.stack([render(s.layout, 32).ravel() > 127 for s in solutions]).astype(np.float32)
+    left_out, areas = np.zeros(len(solutions), bool), masks.sum(axis=1)
+    for chosen in rng.permutation(len(solutions))[
+        : min(MOST_JUDGED, int(LEFT_OUT * len(solutions)))
+    ]:
+        shared = masks @ masks[chosen]
+        alike = shared > SAME_PUZZLE_IOU * (areas + areas[chosen] - shared)
+        if (left_out | alike).mean() <= 1.5 * LEFT_OUT:
+            left_out |= alike
+    return [solutions[k] for k in np.flatnonzero(~left_out)], [
+        solutions[k] for k in np.flatnonzero(left_out)
+    ]

@@ -1,0 +1,91 @@
+"""A recording: the tans' corners after each action, as a JSON file."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sightlore.arrays import Floats
+from sightlore.errors import SightloreError
+from sightlore.files import read_json
+from sightlore.shapes.tangram.geometry import BOARD, TANS, are_tans, centred, gaps, overlapping
+from sightlore.shapes.tangram.solution import Solution, render
+
+FORMAT, VERSION = "sightlore-tangram", 1
+MAX_ACTIONS = 2000
+MAX_BYTES = 5_000_000
+MAX_NAME = 200
+SOLVED_IOU = 0.96
+SLACK = 0.5  # board units by which tans may overlap or stand apart
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str | None
+    target: Floats | None  # a layout whose silhouette is to be made; None when building freely
+    snapshots: Floats  # (steps, 7, 4, 2)
+
+    @property
+    def solved(self) -> bool:
+        """The target's silhouette anywhere on the board or, without one, any connected figure."""
+        last = self.snapshots[-1]
+        if self.target is None:
+            joined = np.linalg.matrix_power(gaps(last, last) < SLACK, len(TANS)).all()
+            return bool(joined and not overlapping(last, SLACK).any() and len(self.snapshots) > 1)
+        made, wanted = (render(centred(layout), 200) for layout in (last, self.target))
+        return bool(np.minimum(made, wanted).sum() >= SOLVED_IOU * np.maximum(made, wanted).sum())
+
+    def solution(self) -> Solution:
+        moved = (np.diff(self.snapshots, axis=0) != 0).any(axis=(2, 3))  # (actions, tans)
+        first_move = np.vstack([~moved.any(axis=0), moved]).argmax(axis=0)
+        order = tuple(np.argsort(first_move, kind="stable").tolist())
+        return Solution(self.snapshots[-1], order, self.name, self.snapshots)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "name": self.name,
+            "solved": self.solved,
+            "target": None if self.target is None else self.target.round(4).tolist(),
+            "snapshots": self.snapshots.round(4).tolist(),
+        }
+
+    def to_bytes(self) -> bytes:
+        return json.dumps(self.to_json(), separators=(",", ":")).encode()
+
+
+def read_recording(path: Path) -> Recording:
+    return parse_recording(read_json(path, MAX_BYTES), str(path))
+
+
+def parse_recording(stored: Any, where: str) -> Recording:
+    def refuse(cause: str) -> SightloreError:
+        return SightloreError(f"{where} is not a usable tangram recording: {cause}.")
+
+    def layouts(field: str, value: Any) -> Floats:
+        try:
+            corners = np.array(value, np.float64)
+        except (TypeError, ValueError, OverflowError):
+            corners = np.empty(0)
+        if corners.shape[1:] != TANS.shape:
+            raise refuse(f'"{field}" must give four [x, y] corners for each of seven tans')
+        if len(corners) > MAX_ACTIONS:
+            raise refuse(f"it has more than the limit of {MAX_ACTIONS} snapshots")
+        if not (abs(corners - BOARD / 2) < 2 * BOARD).all():
+            raise refuse(f'"{field}" has a corner far off the board')
+        if not are_tans(corners):
+            raise refuse(f'"{field}" has a piece that is not the tan that belongs there')
+        return corners
+
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise refuse(f'it does not say "format": "{FORMAT}"')
+    if stored.get("version") != VERSION:
+        raise refuse(f"this Sightlore reads version {VERSION} only, so upgrade it")
+    name, target = stored.get("name"), stored.get("target")
+    if not (name is None or (isinstance(name, str) and len(name) <= MAX_NAME)):
+        raise refuse(f'"name" must be text of at most {MAX_NAME} characters')
+    goal = None if target is None else layouts("target", [target])[0]
+    return Recording(name or None, goal, layouts("snapshots", stored.get("snapshots")))

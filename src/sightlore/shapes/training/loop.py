@@ -1,0 +1,92 @@
+"""Training. Each step is seeded by its number, so a resumed run ends as an unbroken one."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from safetensors import torch as safetensors
+from torch import Tensor, nn
+
+from sightlore.arrays import Floats
+from sightlore.cache import Cache
+from sightlore.errors import SightloreError
+from sightlore.reporting import Reporter
+from sightlore.shapes.networks.weights import tensors_of, under
+from sightlore.shapes.training.hardware import placed, seeded
+from sightlore.shapes.training.optimiser import Optimiser
+
+CHECKPOINT_SECONDS = 15.0
+Losses = Callable[[np.random.Generator], Tensor]  # one loss, or a vector of parts that add up
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    rate: float = 4e-3
+    decay: float = 0.05
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.steps < 1:
+            raise SightloreError(f"Training needs at least one step, not {self.steps}.")
+
+    def rate_at(self, step: int) -> float:
+        warming = (step + 1) / min(50, 1 + self.steps // 10)
+        return self.rate * min(warming, 1, (1 - step / self.steps) / 0.7)
+
+
+def digest(*parts: object) -> str:
+    """Names a run by all that decides its result."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(part.tobytes() if isinstance(part, np.ndarray) else ascii(part).encode())
+    return hashed.hexdigest()
+
+
+def train(
+    module: nn.Module,
+    losses: Losses,
+    schedule: Schedule,
+    reporter: Reporter,
+    *,
+    resume: str | None = None,
+    watch: Callable[[int], None] | None = None,
+) -> Floats:
+    """Returns the losses (steps, parts). With a `digest` to `resume` by, progress is cached."""
+    placed(module)
+    optimiser, cache = Optimiser(module, schedule.decay), Cache("training")
+    start = [tensor.numpy() for tensor in tensors_of(module).values()] if resume else []
+    key = digest(resume, schedule, *start)
+    history: list[Tensor] = []
+    if resume and (stored := cache.get(key)):
+        tensors = safetensors.load(stored)
+        module.load_state_dict(under("module.", tensors))
+        for name, value in under("optimiser.", tensors).items():
+            optimiser.state[name].copy_(value)
+        history = list(tensors["history"])
+        reporter.note(f"Resuming after step {len(history)} of {schedule.steps}.")
+
+    def save() -> None:
+        state = {f"optimiser.{k}": v.cpu().contiguous() for k, v in optimiser.state.items()}
+        state |= tensors_of(module, "module.") | {"history": torch.stack(history)}
+        cache.put(key, safetensors.save(state))
+
+    saved, remaining = time.monotonic(), range(len(history), schedule.steps)
+    for step in reporter.track(remaining, "Training", len(remaining)):
+        reporter.check()
+        module.train()
+        with seeded(schedule.seed, step) as rng:
+            parts = losses(rng).reshape(-1)
+        torch.autograd.backward(parts.sum())
+        optimiser.step(step, schedule.rate_at(step))
+        history.append(parts.detach().cpu())
+        if watch:
+            watch(step + 1)
+        if resume and (time.monotonic() - saved > CHECKPOINT_SECONDS or step == remaining[-1]):
+            save()
+            saved = time.monotonic()
+    module.eval()
+    return torch.stack(history).numpy()

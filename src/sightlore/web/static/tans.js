@@ -1,0 +1,47 @@
+// A tan is four [x, y] corners, clockwise; a triangle repeats its last. The board is 100 x 100.
+
+const SNAP = 2.5;
+
+const distinct = (tan) => (String(tan[2]) === String(tan[3]) ? tan.slice(0, 3) : tan);
+
+function centre(tan) {
+  const corners = distinct(tan);
+  return [0, 1].map((axis) => corners.reduce((sum, corner) => sum + corner[axis], 0) / corners.length);
+}
+
+// Its centre stays on the board, so that it can always be picked up again.
+export function shifted(tan, dx, dy) {
+  const [cx, cy] = centre(tan);
+  const within = (at, by) => Math.min(100, Math.max(0, at + by)) - at;
+  return tan.map(([x, y]) => [x + within(cx, dx), y + within(cy, dy)]);
+}
+
+export function turned(tan, degrees) {
+  const [cx, cy] = centre(tan);
+  const [cos, sin] = [Math.cos, Math.sin].map((f) => f((degrees * Math.PI) / 180));
+  return tan.map(([x, y]) => [cx + (x - cx) * cos - (y - cy) * sin, cy + (x - cx) * sin + (y - cy) * cos]);
+}
+
+export function flipped(tan) {
+  const [cx] = centre(tan);
+  const corners = distinct(tan).map(([x, y]) => [2 * cx - x, y]).reverse();
+  return [...corners, corners.at(-1)].slice(0, 4);
+}
+
+// Corner to corner if one is near, or else corner to edge.
+export function snapped(tan, others, reach = SNAP) {
+  const edges = others.flatMap((other) => other.map((corner, k) => [corner, other[(k + 1) % 4]]));
+  for (const nearest of [(_, [start]) => start, closestOnEdge]) {
+    const pulls = tan.flatMap((corner) =>
+      edges.map((edge) => nearest(corner, edge).map((value, axis) => value - corner[axis])));
+    const pull = pulls.reduce((best, each) => (Math.hypot(...each) < Math.hypot(...best) ? each : best));
+    if (Math.hypot(...pull) <= reach) return shifted(tan, ...pull);
+  }
+  return tan;
+}
+
+function closestOnEdge([x, y], [[x0, y0], [x1, y1]]) {
+  const along = ((x - x0) * (x1 - x0) + (y - y0) * (y1 - y0)) / ((x1 - x0) ** 2 + (y1 - y0) ** 2 || 1);
+  const share = Math.min(1, Math.max(0, along));
+  return [x0 + share * (x1 - x0), y0 + share * (y1 - y0)];
+}
