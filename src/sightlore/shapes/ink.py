@@ -1,6 +1,7 @@
 """What is drawn in an image, whatever its colours, lighting and size."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -67,7 +68,7 @@ def ink_of(colours: np.ndarray, name: str) -> Floats:
     drawn = distance[distance > max(split, FAINTEST, 3 * grain)]
     if not drawn.size:
         raise UnreadableImage(name, "it is blank")
-    full = float(np.percentile(drawn, 70))
+    full = _quantile(drawn, 0.7)
     floor = min(0.45 * full, max(5 * grain, 0.3 * full)) if grain else 0.0
     return np.asarray(((distance.astype(np.float32) - floor) / (full - floor)).clip(0, 1))
 
@@ -82,7 +83,7 @@ def close_up(ink: Floats, side: int) -> Floats:
     """The drawing alone, centred in a square that it nearly fills."""
     square = window(ink, *framing(ink), side)
     # A fine pen on a large page would fade away.
-    return np.asarray((square / np.percentile(square[square > 0.1 * square.max()], 85)).clip(0, 1))
+    return np.asarray((square / _quantile(square[square > 0.1 * square.max()], 0.85)).clip(0, 1))
 
 
 def framing(ink: Floats) -> tuple[float, float, float]:
@@ -93,6 +94,11 @@ def framing(ink: Floats) -> tuple[float, float, float]:
     # Halfway to the centre of mass, which one long stroke moves less than it moves the box.
     x, y = centre = (points.mean(axis=1) + (low + high) / 2) / 2
     return x, y, MARGIN * np.maximum(high - centre, centre - low).max()
+
+
+def _quantile(values: np.ndarray, share: float) -> float:
+    rank = round(share * (len(values) - 1))
+    return float(np.partition(values, rank)[rank])
 
 
 def _from_array(array: np.ndarray) -> Image.Image:
@@ -109,13 +115,13 @@ def _from_array(array: np.ndarray) -> Image.Image:
 def _ground(colours: np.ndarray) -> tuple[np.ndarray, float]:
     """The image with nothing drawn on it, and how far its grain strays from that."""
     height, width = colours.shape[:2]
-    sample = colours[:: max(1, height // 64), :: max(1, width // 64)].astype(np.float32)
-    y, x = np.meshgrid(*(np.linspace(-1, 1, n) for n in sample.shape[:2]), indexing="ij")
-    rim = np.maximum(abs(x), abs(y)) >= 1 - 2 * RIM
-    plain = np.median(sample[rim], axis=0)
-    error = abs(sample - plain).max(axis=-1)
-    if (error[rim] <= 1).mean() > 0.5 and not ((error > 1) & (error < FAINTEST))[rim].mean() > 0.1:
-        return np.tile(plain.astype(np.uint8), (height, width, 1)), 0.0
+    sample = colours[:: max(1, height // 40), :: max(1, width // 40)]
+    x, y, rim = _grid(*sample.shape[:2])
+    plain = np.sort(sample[rim], axis=0)[rim.sum() // 2]
+    strays = abs(sample[rim].astype(np.int16) - plain).max(axis=-1)
+    if (strays <= 1).mean() > 0.5 and ((strays > 1) & (strays < FAINTEST)).mean() <= 0.1:
+        return np.tile(plain, (height, width, 1)), 0.0
+    error = abs(sample.astype(np.float32) - plain).max(axis=-1)
     # Paper is lit unevenly: fit a smooth surface, leaving out what lies far from it.
     terms = np.stack([x**i * y**j for i in range(4) for j in range(4 - i)], axis=-1)
     bare = rim & (error <= np.percentile(error[rim], 80))
@@ -125,6 +131,13 @@ def _ground(colours: np.ndarray) -> tuple[np.ndarray, float]:
         grain = max(1.0, float(np.median(error[bare])))
         bare = error < 4 * grain + 4
     return cv2.resize(surface.clip(0, 255).astype(np.uint8), (width, height)), grain
+
+
+@lru_cache(maxsize=16)
+def _grid(rows: int, columns: int) -> tuple[Floats, Floats, Bools]:
+    """x and y from -1 to 1, and the rim."""
+    y, x = np.meshgrid(np.linspace(-1, 1, rows), np.linspace(-1, 1, columns), indexing="ij")
+    return x, y, np.maximum(abs(x), abs(y)) >= 1 - 2 * RIM
 
 
 def _without_specks(drawn: Bools) -> Bools:

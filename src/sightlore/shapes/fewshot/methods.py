@@ -14,6 +14,9 @@ from sightlore.shapes.training.hardware import quickly, training_precision
 
 INNER_RATE = 0.4
 PROBE_STEPS = 60
+HEAD_PACE = (
+    0.02  # labels are arbitrary, so a head that moved at the usual rate would only add noise
+)
 
 
 class Method(nn.Module):
@@ -51,7 +54,11 @@ class Anil(Method):
         self.vectors = nn.Parameter(torch.zeros(way, network.width))
 
     def compare(self, support: Tensor, queries: Tensor) -> Tensor:
-        return queries @ _descend(self.vectors, support, INNER_RATE, 1).mT
+        # What all of an episode's images share would swamp the step.
+        centre = support.mean(dim=(1, 2))[:, None]
+        return (queries - centre) @ _descend(
+            HEAD_PACE * self.vectors, support - centre[:, None], INNER_RATE, 1
+        ).mT
 
 
 class Probe(Method):
@@ -69,7 +76,8 @@ class Maml(Method):
 
     def __init__(self, network: Network, way: int) -> None:
         super().__init__(network, way)
-        self.learner = nn.Sequential(network, nn.Linear(network.width, way))
+        self.learner = nn.Sequential(network, Norm(network.width), nn.Linear(network.width, way))
+        nn.init.zeros_(self.learner.get_parameter("2.weight"))
 
     def forward(self, episodes: Tensor, shot: int) -> Tensor:
         norms = [module for module in self.modules() if isinstance(module, Norm)]

@@ -61,25 +61,13 @@ def _likely_plans(
     cloth: Bools, scores: Scores, finished: float, habit: Floats | None
 ) -> list[Path]:
     """The first makes no fold."""
-    beam, ended = [Path((), cloth, 0.0)], []
+    beam, ended, known = [Path((), cloth, 0.0)], [], {}
     for _ in range(MAX_FOLDS + 1):
         longer: list[Path] = []
         for path in beam:
-            options = successors(path.cloth)
-            # Past `finished`, a higher score only means smaller than any demonstration ended.
-            looks = np.minimum(
-                scores(np.stack([*options.values(), path.cloth])), finished + LEAST_GAIN
-            )
-            folding = np.arange(len(looks)) < len(options)
-            if habit is None:
-                liking = LONE_SCORE_WORTH * (looks - LEAST_GAIN * folding)
-            else:
-                liking = (
-                    SCORE_WORTH * looks
-                    + KEENNESS * folding
-                    + log_chances(habit, path.cloth, options)
-                )
-            chances = path.log_chance + log_softmax(liking)
+            if (key := path.cloth.tobytes()) not in known:
+                known[key] = _choices(path.cloth, scores, finished, habit)
+            options, chances = known[key][0], path.log_chance + known[key][1]
             ended.append(Path(path.folds, path.cloth, chances[-1]))
             longer += [
                 Path((*path.folds, f), after, c)
@@ -90,3 +78,19 @@ def _likely_plans(
         if not (beam := [path for path in beam if path.log_chance > likeliest - 2]):
             break
     return ended
+
+
+def _choices(
+    cloth: Bools, scores: Scores, finished: float, habit: Floats | None
+) -> tuple[dict[Fold, Bools], Floats]:
+    """Folds worth a look, and the log chance of each and then of stopping."""
+    options, worth = successors(cloth), LONE_SCORE_WORTH
+    liking = np.append(np.full(len(options), -worth * LEAST_GAIN), 0)
+    if habit is not None:
+        worth, chances = SCORE_WORTH, log_chances(habit, cloth, options)
+        likely = np.argsort(-chances[:-1], kind="stable")[:BEAM]
+        options = dict(list(options.items())[k] for k in likely)
+        liking = np.append(chances[likely] + KEENNESS, chances[-1])
+    # Past `finished`, a higher score only means smaller than any demonstration ended.
+    looks = np.minimum(scores(np.stack([*options.values(), cloth])), finished + LEAST_GAIN)
+    return options, log_softmax(liking + worth * looks)

@@ -13,6 +13,7 @@ from torch.nn import functional
 from sightlore.shapes.ordering import completeness_contrast
 
 POLICY_TEMPERATURE = 3.0
+ENDS_WEIGHT = 0.25
 Objective = Callable[[Tensor, Tensor], Tensor]  # (steps,), and (steps, rivals) reached from each
 
 
@@ -23,7 +24,9 @@ def score_learning(logits: Tensor, rivals: Tensor) -> Tensor:
 def max_entropy(logits: Tensor, rivals: Tensor) -> Tensor:
     """The likelihood of each expert move under a softmax policy."""
     choices = torch.cat([logits.logcumsumexp(dim=0)[1:, None], rivals[:-1]], dim=1)
-    return (choices.logsumexp(dim=1) - logits[1:]).mean()
+    # That leaves each demonstration's level free. Its ends tie it to the others'.
+    ends = functional.softplus(logits[0]) + functional.softplus(-logits[-1])
+    return (choices.logsumexp(dim=1) - logits[1:]).mean() + ENDS_WEIGHT * ends
 
 
 def adversarial(logits: Tensor, rivals: Tensor) -> Tensor:

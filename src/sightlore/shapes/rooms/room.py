@@ -78,7 +78,11 @@ def parse_room(stored: Any, where: str) -> Room:
     def number(owner: str, fields: Any, key: str, default: float | None = None) -> float:
         value = fields.get(key, default)
         least = 1 / LARGEST if key in ("width", "depth") else -LARGEST
-        if type(value) not in (int, float) or not least <= value <= LARGEST:
+        if (
+            isinstance(value, bool)
+            or not isinstance(value, int | float)
+            or not least <= value <= LARGEST
+        ):
             raise refuse(
                 f'{owner} needs "{key}" as a {"positive " * (least > 0)}number, up to a million'
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
 from sightlore.arrays import Floats
 from sightlore.errors import SightloreError
@@ -15,8 +16,10 @@ from sightlore.shapes.plots import strip
 from sightlore.shapes.rooms.drawing import picture
 from sightlore.shapes.rooms.room import Piece, Room
 
-EFFORT = 0.25  # the score that a move across the whole room must earn
-LEAST_GAIN = 0.02
+EFFORT = 1.0  # what a move across the whole room must earn, in the score's logits
+LEAST_GAIN = 0.08
+ASKEW = 0.15  # a small piece's slant barely shows at the network's size
+PASSES = 4
 REACH = 0.25  # of the room's span: the farthest that one tidying move goes
 NEIGHBOUR_GAP = 0.018  # of the span
 Scores = Callable[[Sequence[Room]], Floats]
@@ -69,7 +72,7 @@ class Tidying:
 
 def tidy(before: Room, scores: Scores, where: str) -> Tidying:
     room = _untangled(before, where)
-    for _ in range(2):
+    for _ in range(PASSES):
         start = room
         for index in _largest_first(room):
             poses = [room.furniture[index], *_tidy_poses(room, index)]
@@ -78,7 +81,7 @@ def tidy(before: Room, scores: Scores, where: str) -> Tidying:
                 room.moved(index, pose) for pose, fits in zip(poses, free, strict=True) if fits
             ]
             costs = [_cost(before, index, each.furniture[index]) for each in rooms]
-            room = rooms[int((scores(rooms) - costs).argmax())]
+            room = rooms[int((logit(scores(rooms).clip(1e-6, 1 - 1e-6)) - costs).argmax())]
         if room == start:
             break
     first, last = scores([before, room]).tolist()
@@ -93,7 +96,9 @@ def _largest_first(room: Room) -> list[int]:
 def _cost(before: Room, index: int, pose: Piece) -> float:
     old = before.furniture[index]
     return float(
-        LEAST_GAIN * (pose != old) + EFFORT * np.hypot(pose.x - old.x, pose.y - old.y) / before.span
+        LEAST_GAIN * (pose != old)
+        + ASKEW * (pose.angle % 90 != 0)
+        + EFFORT * np.hypot(pose.x - old.x, pose.y - old.y) / before.span
     )
 
 

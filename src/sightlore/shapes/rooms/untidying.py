@@ -25,7 +25,7 @@ TURN = 15
 def untidied(room: Room, rng: np.random.Generator) -> list[Room]:
     """From the worst layout to `room`. A step shifts or turns one piece, and never undoes one."""
     rooms = [room]
-    ways = rng.choice([-1, 1], size=(len(room.furniture), 3))
+    ways = rng.choice([-1.0, 1.0], size=(len(room.furniture), 3))
     for _ in range(100 * STEPS):
         index, change = rng.integers(len(room.furniture)), rng.choice(3, p=[0.25, 0.25, 0.5])
         piece, (dx, dy, turn) = rooms[0].furniture[index], ways[index] * (np.arange(3) == change)
