@@ -13,7 +13,7 @@ from sightlore.shapes.fewshot.meta_learning import RATE, episode_accuracy, meta_
 from sightlore.shapes.fewshot.methods import METHODS, Probe
 from sightlore.shapes.fewshot.views import View
 from sightlore.shapes.networks.weights import start_network
-from sightlore.shapes.plots import line_chart
+from sightlore.plots import line_chart
 from sightlore.shapes.training.hardware import seeded
 from sightlore.shapes.training.loop import Schedule
 

@@ -20,7 +20,7 @@ def test_replacing_a_model_keeps_other_files_in_its_folder(model, photos):
     sightlore.learn("cat", source=photos, out=model.path)
     assert sightlore.load(model.path).concepts[0].name == "cat"
     assert (model.path / "notes.txt").read_text() == "mine"
-    assert len(list(model.path.iterdir())) == 5
+    assert len(list(model.path.iterdir())) == 7
 
 
 @pytest.mark.parametrize("renames_allowed", [0, 1, 2])
@@ -50,7 +50,7 @@ def test_a_folder_that_is_not_a_model_is_never_overwritten(encoder, photos, tmp_
 
 
 def test_damaged_weights_are_noticed(model):
-    (weights,) = model.path.glob("*.safetensors")
+    (weights,) = model.path.glob("weights*")
     weights.write_bytes(weights.read_bytes()[:-4] + b"oops")
     with pytest.raises(SightloreError, match="damaged"):
         sightlore.load(model.path)

@@ -14,7 +14,17 @@ if TYPE_CHECKING:
     from sightlore.concepts.learning.pipeline import learn
     from sightlore.concepts.learning.revision import revise
     from sightlore.concepts.model import Model, load
-    from sightlore.concepts.records import Concept, Detection, Example, PhotoDetections, Variant
+    from sightlore.concepts.records import (
+        Concept,
+        Detection,
+        Example,
+        Label,
+        Likeness,
+        Part,
+        PhotoDetections,
+        Variant,
+    )
+    from sightlore.concepts.timeline import Timeline, timeline
     from sightlore.concepts.vocabulary.shards import fetch_ngrams
     from sightlore.demonstration.run import demo
     from sightlore.web.server import serve
@@ -24,6 +34,11 @@ __all__ = [
     "Detection",
     "Evaluation",
     "Example",
+    "Label",
+    "Likeness",
+    "Part",
+    "Timeline",
+    "timeline",
     "Model",
     "PhotoDetections",
     "Reporter",
@@ -44,6 +59,11 @@ __all__ = [
 
 # Loaded on first use, so that `sightlore --help` waits for no numeric library.
 _HOMES = {
+    "Label": "concepts.records",
+    "Likeness": "concepts.records",
+    "Part": "concepts.records",
+    "Timeline": "concepts.timeline",
+    "timeline": "concepts.timeline",
     "Example": "concepts.records",
     "export": "concepts.exports.run",
     "revise": "concepts.learning.revision",

@@ -11,6 +11,8 @@ FRAMES_A_SECOND = 2.0
 FORMATS = ("coco", "voc", "yolo", "onnx")
 VARIANT_MODES = ("attributes", "classes")
 VAL_SHARE = 0.2
+NEAREST_PHRASES = 10
+TIMELINE_PHRASES = 30
 WORKSPACE = "sightlore-workspace"
 HOST, PORT = "127.0.0.1", 8420
 

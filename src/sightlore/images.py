@@ -4,11 +4,11 @@ import io
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from sightlore.cache import file_digest
 from sightlore.errors import SightloreError, UnreadableImage
@@ -109,11 +109,40 @@ def _decode(image: Image.Image, at_least: int | None) -> Picture:
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    profile = image.info.get("icc_profile")
+    if image.mode == "F" or image.mode.startswith("I"):  # Pillow would clip these to white
+        levels = np.nan_to_num(np.asarray(image, np.float32))
+        white = 65535 if image.mode != "F" else max(1, levels.max())
+        image = Image.fromarray(np.rint(levels.clip(0, white) * (255 / white)).astype(np.uint8))
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = image.convert("RGBA")
+        image = Image.alpha_composite(
+            Image.new("RGBA", image.size, _backdrop(image)), image
+        ).convert("RGB")
+    if profile and (transform := _to_srgb(profile, image.mode)):
+        return transform.apply(image)
     return image.convert("RGB")
+
+
+def _backdrop(image: Image.Image) -> str:
+    """White, unless all that is drawn would vanish on it, as an icon for a dark theme does."""
+    grey, alpha = np.asarray(image.convert("LA")).reshape(-1, 2).T
+    visible = alpha > 127
+    return "black" if 0 < visible.mean() < 1 and np.quantile(grey[visible], 0.02) > 215 else "white"
+
+
+@lru_cache(maxsize=8)
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None where viewers, too, would use the numbers as they are."""
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if "sRGB" in ImageCms.getProfileDescription(source):
+            return None
+        return ImageCms.buildTransform(
+            source, ImageCms.createProfile("sRGB"), mode, "RGB", flags=ImageCms.Flags.NOCACHE
+        )
+    except (OSError, ImageCms.PyCMSError):
+        return None
 
 
 def _refuse_folder(error: OSError) -> None:

@@ -13,6 +13,11 @@ def detections_view(found: "sightlore.PhotoDetections") -> Json:
         view |= {"frame": found.frame.number, "seconds": found.frame.seconds}
     view["detections"] = [
         {"concept": d.concept, "variant": d.variant, "score": d.score, "box": d.box}
+        | {
+            "labels": list(map(vars, d.labels)),
+            "parts": list(map(vars, d.parts)),
+            "period": d.period,
+        }
         for d in found.detections
     ]
     return view
@@ -33,8 +38,10 @@ def _concept_view(concept: "sightlore.Concept") -> Json:
         "senses": [vars(sense) | {"photos": len(sense.photos)} for sense in concept.senses],
         "variants": [
             {"name": v.name, "phrases": v.phrases, "photos": v.photos, "components": v.components}
+            | {"kind": v.kind, "period": v.period}
             for v in concept.variants
         ],
+        "parts": [{"name": part.name, "photos": part.photos} for part in concept.parts],
         "dropped": list(map(vars, concept.dropped)),
         "dropped_photos": list(map(vars, concept.dropped_photos)),
     }

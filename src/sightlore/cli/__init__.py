@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sightlore.cli import fewshot, learning, progress, tangram, using
+from sightlore.cli import fewshot, learning, phrases, progress, tangram, using
 from sightlore.errors import SightloreError
 from sightlore.reporting import printable
 
@@ -35,7 +35,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="sightlore", description="Teach a computer to see something, with no labelling."
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for subject in (learning, using, tangram, progress, fewshot):
+    for subject in (learning, using, phrases, tangram, progress, fewshot):
         subject.add_commands(commands)
     return parser
 

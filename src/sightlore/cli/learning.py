@@ -33,6 +33,7 @@ def add_commands(commands: Commands) -> None:
     add_list(parser, "--license", "CODE", "only photos under these, such as cc0 by by-sa")
     add_list(parser, "--ngrams", "FILE", "Google Books Ngram files")
     add("--ngram-viewer", action="store_true", help="also ask the Ngram Viewer for phrases")
+    add_list(parser, "--period", "DECADE", "also search for these, such as 1920s 1950s")
     add("--all", action="store_true", help="every photo shows the concept, whatever its text")
     add_number(parser, "--max-variants", defaults.MAX_VARIANTS, "beside the plain one")
     budgets = f"{defaults.MAX_WEB_PHOTOS} from a search, {defaults.MAX_PHOTOS} from a folder"
@@ -71,6 +72,7 @@ def learn(options: Namespace) -> None:
         licenses=options.license,
         ngrams=options.ngrams,
         ngram_viewer=options.ngram_viewer,
+        periods=options.period,
         encoder=options.encoder,
         all_photos=options.all,
         max_variants=options.max_variants,

@@ -21,9 +21,11 @@ def print_model(model: "sightlore.Model", as_json: bool) -> None:
         for number, sense in enumerate(concept.senses, 1):
             fate = "learned" if sense.learned else f"choose it with revise --sense {number}"
             say(f"  Sense {number}: {', '.join(sense.words)} ({len(sense.photos)} photos; {fate})")
-        for variant in concept.variants:
+        for variant in concept.variants + concept.parts:
             others = ", ".join(phrase for phrase in variant.phrases if phrase != variant.name)
-            say(f"  {variant.photos:5}  {variant.name}{f'  (also {others})' if others else ''}")
+            say(
+                f"  {variant.photos:5}  {variant.kind:11}  {variant.name}{f'  (also {others})' if others else ''}"
+            )
         if concept.dropped:
             say(f"  Phrases dropped: {len(concept.dropped)}")
     if model.dropped_photos:

@@ -75,7 +75,10 @@ def detect(options: Namespace) -> None:
         moment = f" at {found.frame.seconds:.2f} s" if found.frame else ""
         say(f"{found.file}{moment}{'' if found.detections else ': nothing found'}")
         for d in found.detections:
-            say(f"  {d.score:.2f}  {d.variant}  [{', '.join(f'{v:.0f}' for v in d.box)}]")
+            also = [label.name for label in d.labels[1:]] + ([d.period] if d.period else [])
+            say(f"  {d.score:.2f}  {d.variant}  {_corners(d.box)}  {', '.join(also)}".rstrip())
+            for part in d.parts:
+                say(f"        {part.score:.2f}  {part.name}  {_corners(part.box)}")
 
 
 def evaluate(options: Namespace) -> None:
@@ -113,3 +116,7 @@ def serve(options: Namespace) -> None:
         port=options.port,
         encoder=options.encoder,
     )
+
+
+def _corners(box: tuple[float, ...]) -> str:
+    return f"[{', '.join(f'{value:.0f}' for value in box)}]"

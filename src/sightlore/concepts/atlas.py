@@ -11,6 +11,9 @@ import jinja2
 
 from sightlore.concepts.records import Concept, DroppedPhoto, DroppedPhrase
 from sightlore.concepts.sources import Photo
+from sightlore.concepts.paraphrase import LookTable
+from sightlore.concepts.variance_graph import HEIGHT, WIDTH, variance_graph
+from sightlore.concepts.vocabulary.kinds import KINDS, PLAIN
 from sightlore.errors import UnreadableImage
 from sightlore.images import Picture, open_picture
 from sightlore.parallel import core_count, map_in_order
@@ -30,13 +33,16 @@ def render_atlas(
     concepts: Sequence[Concept],
     dropped_photos: Sequence[DroppedPhoto],
     photos: Mapping[str, Photo],
+    looks: LookTable,
     notice: str,
 ) -> str:
-    variants = [variant for concept in concepts for variant in concept.variants]
+    variants = [variant for concept in concepts for variant in concept.variants + concept.parts]
+    graphs = [variance_graph(concept, looks, list(photos)) for concept in concepts]
     senses = [sense for concept in concepts for sense in concept.senses]
     files = sorted(
         {example.file for variant in variants for example in variant.examples[:PHOTOS_SHOWN]}
         | {file for sense in senses for file in sense.photos[:PHOTOS_SHOWN]}
+        | {example.file for nodes in graphs for node in nodes for example in node.examples}
     )
     made = map_in_order(_thumbnail, (photos[file].path for file in files), core_count())
     thumbnails = dict(zip(files, made, strict=True))
@@ -56,6 +62,9 @@ def render_atlas(
         photos=photos,
         most=PHOTOS_SHOWN,
         by_kind=by_kind,
+        graphs=graphs,
+        kinds=(PLAIN, *KINDS),
+        canvas=(WIDTH, HEIGHT),
     )
 
 

@@ -25,6 +25,8 @@ def draw(image: PathLike | Image.Image, detections: Sequence[Detection]) -> Imag
     for detection in sorted(detections, key=lambda detection: detection.score):
         colour = _COLOURS[zlib.crc32(ascii(detection.concept).encode()) % len(_COLOURS)]
         pen.rectangle(detection.box, outline=colour, width=max(2, size // 6))
+        for part in detection.parts:
+            pen.rectangle(part.box, outline=colour)
         label = f" {detection.variant} {detection.score:.2f} "
         width, height = pen.textlength(label, font), size * 1.3
         x = max(0, min(detection.box[0], canvas.width - width))

@@ -35,6 +35,8 @@ class Lesson:
     examples: list[Shown] = field(default_factory=list)
     excluded_phrases: list[str] = field(default_factory=list)
     excluded_photos: list[str] = field(default_factory=list)
+    periods: list[int] = field(default_factory=list)  # decades that a service was searched for
+    index: str = ""  # the folder of the index that has the photos' regions, if any
 
     def to_bytes(self) -> bytes:
         stored = asdict(replace(self, ngrams={}))
@@ -59,6 +61,8 @@ class Lesson:
         return cls(**stored)
 
 
-def _photo(path: str, name: str, texts: list[str], url: str, credit: Any) -> Photo:
+def _photo(
+    path: str, name: str, texts: list[str], url: str, credit: Any, year: int | None = None
+) -> Photo:
     file = download_path(url) if url else Path(path)
-    return Photo(file, name, tuple(texts), url, credit and Credit(**credit))
+    return Photo(file, name, tuple(texts), url, credit and Credit(**credit), year)

@@ -5,23 +5,28 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PIL import Image
 
 from sightlore.concepts import storage
 from sightlore.concepts.encoders import Encoder, open_encoder
 from sightlore.concepts.evaluation import Evaluation, match_labels, score_detections
+from sightlore.concepts.interpretation import interpret
 from sightlore.concepts.looking import MAX_STREAMS, look_at
-from sightlore.concepts.records import Concept, Detection, DroppedPhoto, PhotoDetections
-from sightlore.concepts.regions import Sighting, in_pixels
+from sightlore.concepts.records import Concept, Detection, DroppedPhoto, Likeness, PhotoDetections
+from sightlore.concepts.regions import Sighting
 from sightlore.concepts.truth import read_truth
-from sightlore.defaults import FRAMES_A_SECOND, MIN_SCORE
+from sightlore.defaults import FRAMES_A_SECOND, MIN_SCORE, NEAREST_PHRASES
 from sightlore.errors import SightloreError
 from sightlore.files import PathLike
 from sightlore.images import require_images
 from sightlore.plural import as_list
 from sightlore.reporting import Reporter
 from sightlore.video import is_video, read_frames
+
+if TYPE_CHECKING:
+    from sightlore.concepts.paraphrase import LookTable
 
 ImageLike = PathLike | Image.Image
 
@@ -98,6 +103,21 @@ class Model:
         found = {Path(str(photo.file)): photo.detections for photo in photos}
         return score_detections(found, true_boxes, labels)
 
+    def similar(self, first: str, second: str) -> float:
+        """From 0 to 1: how alike the two phrases' photos look."""
+        return self._looks.score(first, second)
+
+    def nearest(self, phrase: str, count: int = NEAREST_PHRASES) -> list[Likeness]:
+        return self._looks.nearest(phrase, max(0, count))
+
+    def group(self, mentions: Sequence[str]) -> list[list[str]]:
+        """Mentions that name the same thing go together."""
+        return self._looks.groups(as_list(mentions))
+
+    @cached_property
+    def _looks(self) -> "LookTable":
+        return storage.read_looks(self.path)
+
     @cached_property
     def encoder(self) -> Encoder:
         encoder = open_encoder(self._encoder_name, self._reporter)
@@ -117,19 +137,11 @@ class Model:
                     yield replace(self._find(str(path), seen, min_score), frame=frame)
 
     def _find(self, file: str | None, seen: Sighting, min_score: float) -> PhotoDetections:
-        detections = []
-        for concept, detector in zip(self.concepts, self.detectors, strict=True):
-            boxes, scores, variants = detector.find(seen.regions, min_score)
-            detections += [
-                Detection(
-                    concept.name,
-                    concept.variants[variant].name,
-                    score,
-                    in_pixels(box, seen.width, seen.height),
-                    file,
-                )
-                for box, score, variant in zip(boxes, scores.tolist(), variants, strict=True)
-            ]
+        detections = [
+            interpret(find, concept, seen, file)
+            for concept, detector in zip(self.concepts, self.detectors, strict=True)
+            for find in detector.find(seen.regions, min_score)
+        ]
         detections.sort(key=lambda detection: -detection.score)
         return PhotoDetections(file, seen.width, seen.height, detections)
 

@@ -1,11 +1,31 @@
 """Plain records of what was learned and found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sightlore.files import PathLike
 from sightlore.video import Frame
 
 Box = tuple[float, float, float, float]  # x0, y0, x1, y1 in pixels of the upright photo
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str  # a variant's
+    kind: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    score: float
+    box: Box
+
+
+@dataclass(frozen=True)
+class Likeness:
+    phrase: str
+    score: float
 
 
 @dataclass(frozen=True)
@@ -15,6 +35,9 @@ class Detection:
     score: float
     box: Box
     file: str | None = None  # None for an image given in memory
+    labels: tuple[Label, ...] = ()  # every variant that applies, the surest first
+    parts: tuple[Part, ...] = ()
+    period: str | None = None  # such as "1920s", if the concept has periods
 
 
 @dataclass(frozen=True)
@@ -60,6 +83,8 @@ class Variant:
     phrases: list[str]
     components: int
     examples: list[BoxedPhoto]  # one a photo, the most typical first
+    kind: str  # plain, action, type, attribute, part, interaction or period
+    period: str | None = None
 
     @property
     def photos(self) -> int:
@@ -82,3 +107,4 @@ class Concept:
     dropped: list[DroppedPhrase]
     dropped_photos: list[DroppedPhoto]
     senses: list[Sense]  # empty if there is only one
+    parts: list[Variant] = field(default_factory=list)

@@ -32,6 +32,9 @@ class Regions:
     def __getitem__(self, photos: Ints) -> "Regions":
         return Regions(self.boxes[photos], self.features[photos], self.scene[photos])
 
+    def one(self, photo: int) -> "Regions":
+        return Regions(self.boxes[photo], self.features[photo], self.scene[photo])
+
     @property
     def objectness(self) -> Floats:
         return self.features[..., -1]
@@ -52,10 +55,14 @@ class Sighting:
     height: int
 
     def to_bytes(self) -> bytes:
+        """A byte a feature, but for the last two, which are on a scale of their own."""
+        looks, last = np.split(self.regions.features, [-2], axis=1)
+        steps = np.maximum(abs(looks).max(axis=1, keepdims=True), 1e-6) / 127
         return safetensors.save(
             {
                 "boxes": np.ascontiguousarray(self.regions.boxes, np.float32),
-                "features": np.ascontiguousarray(self.regions.features, np.float16),
+                "looks": np.ascontiguousarray(np.rint(looks / steps), np.int8),
+                "rest": np.ascontiguousarray(np.hstack([steps, last]), np.float32),
                 "scene": np.ascontiguousarray(self.regions.scene, np.float16),
                 "size": np.array([self.width, self.height]),
             }
@@ -64,8 +71,10 @@ class Sighting:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Sighting":
         arrays = safetensors.load(stored)
-        width, height = arrays.pop("size").tolist()
-        return cls(Regions(**arrays), width, height)
+        steps, last = np.split(arrays["rest"], [1], axis=1)
+        features = np.hstack([arrays["looks"] * steps, last])
+        regions = Regions(arrays["boxes"], features, arrays["scene"].astype(np.float32))
+        return cls(regions, *arrays["size"].tolist())
 
 
 def in_pixels(box: Floats, width: int, height: int) -> Box:

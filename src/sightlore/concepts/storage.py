@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from safetensors import numpy as safetensors
@@ -20,7 +20,10 @@ from sightlore.concepts.records import (
 from sightlore.errors import SightloreError
 from sightlore.model_folder import ModelFormat, read_part
 
-FORMAT = ModelFormat("sightlore-concepts", 1, "sightlore learn")
+if TYPE_CHECKING:
+    from sightlore.concepts.paraphrase import LookTable
+
+FORMAT = ModelFormat("sightlore-concepts", 2, "sightlore learn")
 ATLAS = "atlas.html"
 
 
@@ -33,7 +36,7 @@ class Learned:
     dropped_photos: list[DroppedPhoto]
 
 
-def save(learned: Learned, lesson: bytes, atlas: str, folder: Path) -> None:
+def save(learned: Learned, parts: dict[str, bytes], atlas: str, folder: Path) -> None:
     weights = safetensors.save(
         {
             f"{index}.{field.name}": np.ascontiguousarray(getattr(detector, field.name), np.float32)
@@ -46,7 +49,7 @@ def save(learned: Learned, lesson: bytes, atlas: str, folder: Path) -> None:
         "concepts": [asdict(concept) for concept in learned.concepts],
         "dropped_photos": [asdict(photo) for photo in learned.dropped_photos],
     }
-    parts = {"weights.safetensors": weights, "lesson.json": lesson}
+    parts = parts | {"weights.safetensors": weights}
     FORMAT.save(folder, facts, parts, {ATLAS: atlas.encode(errors="replace")})
 
 
@@ -66,11 +69,37 @@ def read_lesson(folder: Path) -> Lesson:
             ) from None
 
 
+def read_looks(folder: Path) -> "LookTable":
+    from sightlore.concepts.paraphrase import LookTable
+
+    with FORMAT.opened(folder) as manifest:
+        if manifest["version"] == 1:
+            raise SightloreError(
+                f"{folder} keeps no looks of its phrases. `sightlore revise` adds them."
+            )
+        return LookTable.from_parts(
+            *(read_part(folder, manifest[k]) for k in ("looks", "mentions"))
+        )
+
+
+def _from_version_1(concept: dict[str, Any]) -> dict[str, Any]:
+    from sightlore.concepts.vocabulary.kinds import PLAIN, kind_of
+    from sightlore.concepts.vocabulary.words import Term
+
+    term, variants = Term.parse(concept["name"]), enumerate(concept["variants"])
+    kinded = [each | {"kind": kind_of(term, each["name"]) if k else PLAIN} for k, each in variants]
+    return concept | {"variants": kinded, "parts": []}
+
+
 def _parse(manifest: dict[str, Any], folder: Path) -> Learned:
     arrays = safetensors.load(read_part(folder, manifest["weights"]))
-    concepts = [_concept(**concept) for concept in manifest["concepts"]]
+    stored = manifest["concepts"]
+    concepts = [
+        _concept(**each)
+        for each in (map(_from_version_1, stored) if manifest["version"] == 1 else stored)
+    ]
     detectors = [
-        Detector(**{field.name: arrays[f"{index}.{field.name}"] for field in fields(Detector)})
+        Detector(**{k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(f"{index}.")})
         for index in range(len(concepts))
     ]
     if any(d.variant_count != len(c.variants) for c, d in zip(concepts, detectors, strict=True)):
@@ -80,12 +109,15 @@ def _parse(manifest: dict[str, Any], folder: Path) -> Learned:
     return Learned(encoder["name"], encoder["fingerprint"], concepts, detectors, dropped)
 
 
-def _concept(variants: Any, dropped: Any, dropped_photos: Any, senses: Any, **rest: Any) -> Concept:
+def _concept(
+    variants: Any, dropped: Any, dropped_photos: Any, senses: Any, parts: Any, **rest: Any
+) -> Concept:
     return Concept(
         variants=[_variant(**variant) for variant in variants],
         dropped=[DroppedPhrase(**phrase) for phrase in dropped],
         dropped_photos=[DroppedPhoto(**photo) for photo in dropped_photos],
         senses=[Sense(**sense) for sense in senses],
+        parts=[_variant(**part) for part in parts],
         **rest,
     )
 

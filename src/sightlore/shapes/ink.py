@@ -18,6 +18,8 @@ ImageLike = PathLike | Image.Image | np.ndarray
 WORKING_SIDE = 1000
 FAINTEST = 12  # of 255: anything closer than this to the ground is not drawn
 RIM = 0.04  # of each side, where the ground is looked for
+PAGE_EDGE = 0.06  # of each side
+SMALLEST_PAGE = 200  # pixels; a smaller image is an icon, whose frame is part of it
 MARGIN = 1.18  # leaves room for the warps of training
 
 
@@ -88,7 +90,7 @@ def close_up(ink: Floats, side: int) -> Floats:
 
 def framing(ink: Floats) -> tuple[float, float, float]:
     """The centre and half the side of a square around the drawing."""
-    rows, columns = np.nonzero(_without_specks(ink > 0.3))
+    rows, columns = np.nonzero(_drawing_alone(ink > 0.3))
     points = np.stack([columns, rows]) + 0.5
     low, high = points.min(axis=1) - 0.5, points.max(axis=1) + 0.5
     # Halfway to the centre of mass, which one long stroke moves less than it moves the box.
@@ -140,10 +142,18 @@ def _grid(rows: int, columns: int) -> tuple[Floats, Floats, Bools]:
     return x, y, np.maximum(abs(x), abs(y)) >= 1 - 2 * RIM
 
 
-def _without_specks(drawn: Bools) -> Bools:
-    """Dust is far smaller than the dot that the same pen would make."""
+def _drawing_alone(drawn: Bools) -> Bools:
+    """Without the page's edge, or dust, which is far smaller than a dot from the same pen."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(drawn.astype(np.uint8))
-    areas = stats[:, cv2.CC_STAT_AREA]
+    left, top, wide, high, areas = stats.T
+    height, width = drawn.shape
+    rows, columns = round(PAGE_EDGE * height), round(PAGE_EDGE * width)
+    middle = labels[rows : height - rows, columns : width - columns]
+    inner = np.bincount(middle.ravel(), minlength=len(areas)) > 0
+    touching = (left == 0) | (top == 0) | (left + wide == width) | (top + high == height)
+    page_edge = touching & ~inner & ((wide > 0.9 * width) | (high > 0.9 * height))
+    if min(height, width) >= SMALLEST_PAGE and inner[1:].any():
+        drawn, areas = drawn & ~page_edge[labels], areas * ~page_edge
     edges = np.count_nonzero(np.diff(drawn, axis=0)) + np.count_nonzero(np.diff(drawn, axis=1))
     total = areas[1:].sum()
     pen = 2.5 * total / max(edges, 1)

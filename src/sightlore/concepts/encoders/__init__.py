@@ -34,7 +34,13 @@ class Encoder(Protocol):
         """`encode` as ONNX nodes. Returns the names of the boxes, the features and the scene."""
 
 
-def open_encoder(name: str, reporter: Reporter) -> Encoder:
+def open_encoder(name: str, reporter: Reporter, fast: bool = False) -> Encoder:
+    """A `fast` one looks at fewer patches. Its features mean the same."""
+    from sightlore.concepts.encoders.checkpoint import is_dinov2
     from sightlore.concepts.encoders.owlvit import OwlVit
 
-    return OwlVit(name, reporter)
+    if not is_dinov2(name):
+        return OwlVit(name, reporter, fast)
+    from sightlore.concepts.encoders.dinov2 import Dinov2
+
+    return Dinov2(name, reporter, fast)

@@ -1,6 +1,5 @@
-"""OWL-ViT's published files, from a folder or from the Hugging Face hub."""
+"""An encoder's published files, from a folder or from the Hugging Face hub."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,42 +9,35 @@ from typing import TYPE_CHECKING, Any
 from safetensors import SafetensorError, safe_open
 
 from sightlore.errors import SightloreError
-from sightlore.files import read_text
+from sightlore.files import read_json
 from sightlore.hub import download
 from sightlore.reporting import Reporter
 
 if TYPE_CHECKING:
-    from sightlore.concepts.encoders.owlvit_graphs import Weights
+    from sightlore.concepts.encoders.transformer import Weights
 
-SHORT_NAMES = {"owlvit": "google/owlvit-base-patch32"}
-FILES = ("config.json", "vocab.json", "merges.txt", "model.safetensors")
-# A configuration may leave out what is the same as in OWL-ViT B/32.
-_DEFAULTS = {
-    "text_config": {"hidden_size": 512, "num_attention_heads": 8, "num_hidden_layers": 12},
-    "vision_config": {
-        "hidden_size": 768,
-        "num_attention_heads": 12,
-        "num_hidden_layers": 12,
-        "image_size": 768,
-        "patch_size": 32,
-    },
+SHORT_NAMES = {
+    "owlvit": "google/owlvit-base-patch32",
+    "dinov2": "facebook/dinov2-with-registers-small",
 }
+CONFIG, WEIGHTS = "config.json", "model.safetensors"
+OWLVIT, DINOV2 = "owlvit", "dinov2_with_registers"
+FILES = {OWLVIT: (CONFIG, "vocab.json", "merges.txt", WEIGHTS), DINOV2: (CONFIG, WEIGHTS)}
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     name: str
     folder: Path
-    vision: dict[str, Any]
-    text: dict[str, Any]
+    config: dict[str, Any]
 
     @property
     def weights_file(self) -> Path:
-        return self.folder / "model.safetensors"
+        return self.folder / WEIGHTS
 
     @contextmanager
     def weights(self) -> Iterator["Weights"]:
-        from sightlore.concepts.encoders.owlvit_graphs import Weights
+        from sightlore.concepts.encoders.transformer import Weights
 
         try:
             with safe_open(self.weights_file, "numpy") as file:
@@ -56,30 +48,34 @@ class Checkpoint:
             ) from None
 
 
-def find_checkpoint(name: str, reporter: Reporter) -> Checkpoint:
+def is_dinov2(name: str) -> bool:
+    if name not in SHORT_NAMES and (config := Path(name, CONFIG)).is_file():
+        return _read_config(config).get("model_type") == DINOV2
+    return "dinov2" in name
+
+
+def find_checkpoint(name: str, kind: str, reporter: Reporter) -> Checkpoint:
     if name not in SHORT_NAMES and Path(name).is_dir():
         folder = Path(name).resolve()
         name = str(folder)
     elif name in SHORT_NAMES or (name.count("/") == 1 and name[0].isalnum()):
-        folder = download(SHORT_NAMES.get(name, name), FILES, reporter)
+        folder = download(SHORT_NAMES.get(name, name), FILES[kind], reporter)
     else:
         raise SightloreError(
-            f"There is no encoder {name}. With --encoder, give owlvit, an OWL-ViT model's name on "
-            "huggingface.co, or a folder that holds one."
+            f"There is no encoder {name}. With --encoder, give owlvit, dinov2, the name of such a "
+            "model on huggingface.co, or a folder that holds one."
         )
-    if missing := _missing(folder):
+    if missing := [file for file in FILES[kind] if not (folder / file).is_file()]:
+        raise SightloreError(f"The encoder {name} lacks {', '.join(missing)}. Give a whole one.")
+    config = _read_config(folder / CONFIG)
+    if config.get("model_type") != kind or config.get("use_swiglu_ffn"):
         raise SightloreError(
-            f"The encoder {name} lacks {', '.join(missing)}. Give a whole OWL-ViT."
+            f"The encoder {name} is not an OWL-ViT model, nor a small to large DINOv2 with "
+            "registers. Use --encoder owlvit or dinov2."
         )
-    try:
-        config = json.loads(read_text(folder / "config.json"))
-    except ValueError:
-        raise SightloreError(f"{folder / 'config.json'} is damaged. Download it again.") from None
-    if config.get("model_type") != "owlvit":
-        raise SightloreError(f"The encoder {name} is not an OWL-ViT model. Use --encoder owlvit.")
-    vision, text = (_DEFAULTS[k] | config.get(k, {}) for k in ("vision_config", "text_config"))
-    return Checkpoint(name, folder, vision, text)
+    return Checkpoint(name, folder, config)
 
 
-def _missing(folder: Path) -> list[str]:
-    return [file for file in FILES if not (folder / file).is_file()]
+def _read_config(path: Path) -> dict[str, Any]:
+    config = read_json(path, 10**7)
+    return config if isinstance(config, dict) else {}

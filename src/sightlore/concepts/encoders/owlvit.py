@@ -11,8 +11,8 @@ from PIL import Image
 
 from sightlore.arrays import Floats, Ints, unit
 from sightlore.cache import Cache, file_digest
-from sightlore.concepts.encoders.checkpoint import find_checkpoint
-from sightlore.concepts.encoders.runtime import CPU_FLOAT, choose_runtime, open_session
+from sightlore.concepts.encoders.checkpoint import OWLVIT, find_checkpoint
+from sightlore.concepts.encoders.runtime import CPU_FLOAT, Network, open_session
 from sightlore.concepts.regions import Regions
 from sightlore.images import Picture
 from sightlore.parallel import core_count
@@ -23,28 +23,44 @@ if TYPE_CHECKING:
 
 # Raise RECIPE when the graphs or the resizing change, so that caches are made again. Raise LAYOUT
 # as well when the features change their meaning, which stored models depend on.
-RECIPE = 1
+RECIPE = 2
 LAYOUT = 1
 KEPT_REGIONS = 64
 ENLARGEMENT = 2
 PATCH_SHARES = (196 / 576, 432 / 576)  # the least and most of the full grid that a photo gets
+FAST_PATCH_SHARES = (150 / 576, 192 / 576)
 MIN_SIDE = 5  # patches
 MAX_TEXT_TOKENS = 16
 PROMPTS = ("a {}", "a photo of a {}", "itap of a {}.", "a photo of the small {}.")
 # OWL-ViT has no objectness of its own, so a region's best logit over broad nouns stands in.
 BROAD_NOUNS = """object thing animal person vehicle furniture plant food tool container device
 clothing building toy""".split()
+# A configuration may leave out what is the same as in OWL-ViT B/32.
+_DEFAULTS = {
+    "vision_config": {
+        "hidden_size": 768,
+        "num_attention_heads": 12,
+        "num_hidden_layers": 12,
+        "image_size": 768,
+        "patch_size": 32,
+    },
+    "text_config": {"hidden_size": 512, "num_attention_heads": 8, "num_hidden_layers": 12},
+}
 
 
 class OwlVit:
-    def __init__(self, name: str, reporter: Reporter) -> None:
-        self._checkpoint = find_checkpoint(name, reporter)
+    def __init__(self, name: str, reporter: Reporter, fast: bool = False) -> None:
+        self._checkpoint = find_checkpoint(name, OWLVIT, reporter)
+        self._vision, self._text = (
+            _DEFAULTS[k] | self._checkpoint.config.get(k, {}) for k in _DEFAULTS
+        )
+        self._patch_shares = FAST_PATCH_SHARES if fast else PATCH_SHARES
         self._reporter = reporter
-        self._runtime = choose_runtime(reporter)
-        self._vision_sessions: dict[int, Any] = {}
+        self._network = Network(self._vision_graph, reporter)
         self._lock = threading.Lock()
         self.name = self._checkpoint.name
-        self.side: int = self._checkpoint.vision["image_size"]
+        self._grid: int = self._vision["image_size"] // self._vision["patch_size"]
+        self.side: int = self._vision["image_size"] * 2 // (3 if fast else 2)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -52,19 +68,23 @@ class OwlVit:
 
     @cached_property
     def cache_key(self) -> str:
-        return f"{self.fingerprint}-{RECIPE}-{'int8' if self._runtime.quantised else 'float'}"
+        return self._graph_key + "-fast" * (self._patch_shares != PATCH_SHARES)
+
+    @cached_property
+    def _graph_key(self) -> str:
+        return f"{self.fingerprint}-{RECIPE}-{self._network.precision}"
 
     def encode(self, picture: Picture, *, streams: int) -> Regions:
-        patch = self._checkpoint.vision["patch_size"]
-        grid = self.side // patch
-        columns, rows = patch_grid(picture.width, picture.height, patch, grid)
+        patch, grid = self._vision["patch_size"], self._grid
+        columns, rows = patch_grid(picture.width, picture.height, patch, grid, self._patch_shares)
         pixels = picture.pixels.resize((columns * patch, rows * patch), Image.Resampling.BICUBIC)
         patches = np.asarray(pixels).reshape(rows, patch, columns, patch * 3).swapaxes(1, 2)
         # OWL-ViT was trained with photos in the top left corner of a padded square. So positions
         # are those of that corner, and the padding is left out.
         cells = np.add.outer(grid * np.arange(rows), np.arange(columns), dtype=np.int64)
         with self._lock:
-            broad_nouns, session = self._broad_nouns, self._vision_session(streams)
+            broad_nouns = self._broad_nouns
+        session = self._network.session(self._graph_key, streams)
         inputs = {"patches": patches.reshape(rows * columns, -1), "cells": cells.ravel()}
         outputs = session.run(["boxes", "embeddings", "shift", "scale", "scene"], inputs)
         return likeliest_regions(outputs, broad_nouns, np.array([columns, rows]) / grid)
@@ -81,7 +101,9 @@ class OwlVit:
         from sightlore.concepts.encoders.owlvit_export import add_regions
 
         with self._checkpoint.weights() as weights:
-            return add_regions(graph, photo, weights, self._checkpoint.vision, self._broad_nouns)
+            return add_regions(
+                graph, photo, weights, self._vision, self._patch_shares, self._broad_nouns
+            )
 
     @cached_property
     def _broad_nouns(self) -> Floats:
@@ -117,27 +139,21 @@ class OwlVit:
         from sightlore.concepts.encoders.owlvit_graphs import text_graph
 
         with self._checkpoint.weights() as weights:
-            graph = text_graph(weights, self._checkpoint.text)
+            graph = text_graph(weights, self._text)
         return open_session(graph, CPU_FLOAT, core_count())
 
-    def _vision_session(self, streams: int) -> Any:
-        threads = max(1, core_count() // streams)
-        if threads not in self._vision_sessions:
-            graph = Cache("graphs").get_or_make(self.cache_key, self._vision_graph)
-            self._vision_sessions[threads] = open_session(graph, self._runtime, threads)
-        return self._vision_sessions[threads]
-
-    def _vision_graph(self) -> bytes:
+    def _vision_graph(self, quantised: bool) -> bytes:
         from sightlore.concepts.encoders.owlvit_graphs import vision_graph
 
-        self._reporter.note("Preparing the encoder, once.")
         with self._checkpoint.weights() as weights:
-            return vision_graph(weights, self._checkpoint.vision, quantised=self._runtime.quantised)
+            return vision_graph(weights, self._vision, quantised, self._reporter)
 
 
-def patch_grid(width: int, height: int, patch: int, grid: int) -> tuple[int, int]:
+def patch_grid(
+    width: int, height: int, patch: int, grid: int, shares: tuple[float, float]
+) -> tuple[int, int]:
     """Columns and rows in the photo's own shape, enlarging it about twice, within limits."""
-    fewest, most = (share * grid**2 for share in PATCH_SHARES)
+    fewest, most = (share * grid**2 for share in shares)
     count = min(most, max(fewest, ENLARGEMENT**2 * width * height / patch**2))
     density = (count / width / height) ** 0.5
     columns, rows = (min(grid, max(MIN_SIDE, round(side * density))) for side in (width, height))

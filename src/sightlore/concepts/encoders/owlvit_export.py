@@ -8,17 +8,24 @@ from onnx import TensorProto
 from sightlore.arrays import Floats
 from sightlore.concepts.encoders import owlvit
 from sightlore.concepts.encoders.onnx_graph import Graph, ints
-from sightlore.concepts.encoders.owlvit_graphs import LATE_TOKENS, Weights, add_vision
+from sightlore.concepts.encoders.owlvit_graphs import LATE_TOKENS, add_vision
+from sightlore.concepts.encoders.transformer import Weights
+from sightlore.reporting import Reporter
 
 FLOAT, INT64 = TensorProto.FLOAT, TensorProto.INT64
 
 
 def add_regions(
-    graph: Graph, photo: str, weights: Weights, config: dict[str, Any], broad_nouns: Floats
+    graph: Graph,
+    photo: str,
+    weights: Weights,
+    config: dict[str, Any],
+    shares: tuple[float, float],
+    broad_nouns: Floats,
 ) -> tuple[str, str, str]:
     patch = config["patch_size"]
     grid = config["image_size"] // patch
-    extent = _patch_grid(graph, photo, patch, grid)  # rows and columns, as floats
+    extent = _patch_grid(graph, photo, patch, grid, shares)  # rows and columns, as floats
     rows, columns = graph.ops("Split", 2, graph.op("Cast", extent, to=INT64), ints(1, 1))
     pixels = graph.op("Transpose", graph.op("Cast", photo, to=FLOAT), perm=[2, 0, 1])
     pixels = graph.op("Unsqueeze", pixels, ints(0))
@@ -38,7 +45,9 @@ def add_regions(
     patches = graph.op("Reshape", patches, ints(-1, 3 * patch * patch))
     all_cells = np.arange(grid * grid, dtype=np.int64).reshape(grid, grid)
     cells = graph.op("Slice", all_cells, ints(0, 0), graph.op("Concat", rows, columns, axis=0))
-    out = add_vision(graph, weights, config, patches, graph.op("Reshape", cells, ints(-1)))
+    out = add_vision(
+        graph, weights, config, patches, graph.op("Reshape", cells, ints(-1)), Reporter(quiet=True)
+    )
 
     likeness = graph.op("ReduceMax", graph.op("MatMul", out["embeddings"], broad_nouns.T), ints(1))
     parts = out["embeddings"], out["shift"], graph.op("Add", likeness, out["shift"])
@@ -53,10 +62,12 @@ def add_regions(
     return graph.op("Gather", boxes, kept), graph.op("Gather", features, kept), out["scene"]
 
 
-def _patch_grid(graph: Graph, photo: str, patch: int, grid: int) -> str:
+def _patch_grid(
+    graph: Graph, photo: str, patch: int, grid: int, shares: tuple[float, float]
+) -> str:
     size = graph.op("Cast", graph.op("Shape", photo, end=2), to=FLOAT)
     pixels = graph.op("ReduceProd", size)
     count = graph.op("Mul", pixels, np.float32(owlvit.ENLARGEMENT**2 / patch**2))
-    count = graph.op("Clip", count, *(np.float32(share * grid**2) for share in owlvit.PATCH_SHARES))
+    count = graph.op("Clip", count, *(np.float32(share * grid**2) for share in shares))
     sides = graph.op("Mul", size, graph.op("Sqrt", graph.op("Div", count, pixels)))
     return graph.op("Clip", graph.op("Round", sides), np.float32(owlvit.MIN_SIDE), np.float32(grid))

@@ -1,7 +1,5 @@
 """OWL-ViT's two towers as ONNX graphs, built straight from the published weights."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +7,8 @@ from onnx import TensorProto
 
 from sightlore.arrays import Floats
 from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
+from sightlore.concepts.encoders.transformer import Block, Weights, spreading_rotation
+from sightlore.reporting import Reporter
 
 PIXEL_MEAN = np.array([0.48145466, 0.4578275, 0.40821073]) * 255
 PIXEL_STD = np.array([0.26862954, 0.26130258, 0.27577711]) * 255
@@ -18,82 +18,25 @@ LATE_LAYERS = 3
 LATE_TOKENS = 96
 
 
-@dataclass(frozen=True)
-class Weights:
-    read: Callable[[str], Floats]
-    prefix: str = ""
-
-    def under(self, name: str) -> "Weights":
-        return Weights(self.read, f"{self.prefix}{name}.")
-
-    def __getitem__(self, name: str) -> Floats:
-        return self.read(self.prefix + name).astype(np.float32, copy=False)
-
-    def affine(self, name: str) -> Affine:
-        return Affine(self[f"{name}.weight"].T, self[f"{name}.bias"])
-
-    def scaling(self, name: str) -> tuple[Floats, Floats]:
-        return self[f"{name}.weight"], self[f"{name}.bias"]
-
-
-@dataclass(frozen=True)
-class Block:
-    """One transformer layer, on a rotated residual stream of shape (batch, tokens, width)."""
-
-    graph: Graph
-    weights: Weights
-    rotation: Floats
-
-    def standardise(self, x: str) -> str:
-        width = len(self.rotation)
-        return self.graph.norm(x, np.ones(width, np.float32), np.zeros(width, np.float32))
-
-    def project(self, standard: str, role: str) -> str:
-        return self.graph.linear(standard, self._reader("layer_norm1", f"self_attn.{role}_proj"))
-
-    def add_attention(self, x: str, attended: str) -> str:
-        return self.graph.op(
-            "Add", x, self.graph.linear(attended, self._writer("self_attn.out_proj"))
-        )
-
-    def add_mlp(self, x: str) -> str:
-        wide = self.graph.linear(self.standardise(x), self._reader("layer_norm2", "mlp.fc1"))
-        change = self.graph.linear(self.graph.quick_gelu(wide), self._writer("mlp.fc2"), spiky=True)
-        return self.graph.op("Add", x, change)
-
-    def _reader(self, norm: str, name: str) -> Affine:
-        layer = self.weights.affine(name).after_scaling(*self.weights.scaling(norm))
-        return layer.reading(self.rotation)
-
-    def _writer(self, name: str) -> Affine:
-        return self.weights.affine(name).writing(self.rotation)
-
-
-def spreading_rotation(width: int) -> Floats:
-    """An orthogonal matrix that smears each channel over all, and commutes with layer norm.
-
-    A few channels of the residual stream are huge and would use up the range of a byte. The matrix
-    is circulant with a chirp's spectrum; a phase of zero at frequency zero keeps the mean.
-    """
-    frequencies = np.arange(width // 2 + 1)
-    spectrum = np.exp(2j * np.pi * frequencies**2 / width)
-    spectrum[-1] = 1
-    offsets = np.subtract.outer(np.arange(width), np.arange(width)) % width
-    return np.asarray(np.fft.irfft(spectrum, width)[offsets], np.float32)
-
-
-def vision_graph(weights: Weights, config: dict[str, Any], *, quantised: bool) -> bytes:
+def vision_graph(
+    weights: Weights, config: dict[str, Any], quantised: bool, reporter: Reporter
+) -> bytes:
     graph = Graph(quantised=quantised)
     patches = graph.input("patches", np.uint8, ["patches", 3 * config["patch_size"] ** 2])
     cells = graph.input("cells", np.int64, ["patches"])
     outputs = add_vision(
-        graph, weights, config, graph.op("Cast", patches, to=TensorProto.FLOAT), cells
+        graph, weights, config, graph.op("Cast", patches, to=TensorProto.FLOAT), cells, reporter
     )
     return graph.serialise({name: (tensor, None) for name, tensor in outputs.items()})
 
 
 def add_vision(
-    graph: Graph, weights: Weights, config: dict[str, Any], patches: str, cells: str
+    graph: Graph,
+    weights: Weights,
+    config: dict[str, Any],
+    patches: str,
+    cells: str,
+    reporter: Reporter,
 ) -> dict[str, str]:
     """Patches (n, pixels) and their cells (n,) in the full grid give regions and the scene."""
     tower = weights.under("owlvit.vision_model")
@@ -104,7 +47,7 @@ def add_vision(
     x = graph.op("Unsqueeze", graph.op("MatMul", x, rotation), ints(0))  # (1, 1 + patches, width)
 
     background = scene = ""
-    for index in range(layers):
+    for index in reporter.track(range(layers), "Preparing", layers):
         block = Block(graph, tower.under(f"encoder.layers.{index}"), rotation)
         standard = block.standardise(x)
         seen = graph.op("Concat", standard, background, axis=1) if background else standard

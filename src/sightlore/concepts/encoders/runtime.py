@@ -2,10 +2,14 @@
 
 import os
 import shutil
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+from sightlore.cache import Cache
+from sightlore.parallel import core_count
 from sightlore.errors import SightloreError
 from sightlore.reporting import Reporter
 
@@ -22,6 +26,28 @@ RUNTIMES = {
     "cuda": Runtime("CUDAExecutionProvider", quantised=False),
 }
 CPU, CPU_FLOAT, CUDA = RUNTIMES.values()
+
+
+class Network:
+    """A graph that is built once and cached, with a session for each way of sharing the cores."""
+
+    def __init__(self, build: Callable[[bool], bytes], reporter: Reporter) -> None:
+        self._build, self._reporter, self._runtime = build, reporter, choose_runtime(reporter)
+        self._sessions: dict[int, Any] = {}
+        self._lock = threading.Lock()
+        self.precision = "int8" if self._runtime.quantised else "float"
+
+    def session(self, key: str, streams: int) -> Any:
+        threads = max(1, core_count() // streams)
+        with self._lock:
+            if threads not in self._sessions:
+                graph = Cache("graphs").get_or_make(key, self._prepare)
+                self._sessions[threads] = open_session(graph, self._runtime, threads)
+        return self._sessions[threads]
+
+    def _prepare(self) -> bytes:
+        self._reporter.note("Preparing the encoder, once.")
+        return self._build(self._runtime.quantised)
 
 
 def choose_runtime(reporter: Reporter) -> Runtime:

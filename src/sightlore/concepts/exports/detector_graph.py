@@ -12,6 +12,8 @@ from sightlore.concepts import detector as rules
 from sightlore.concepts import suppression
 from sightlore.concepts.detector import Detector
 from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
+from sightlore.arrays import Floats
+from sightlore.concepts.exports.action_graph import add_acting_logits
 from sightlore.concepts.model import Model
 
 
@@ -24,8 +26,20 @@ def detector_graph(model: Model, min_score: float) -> bytes:
     columns: list[list[str]] = []
     variant_names: list[str] = []
     for index, (concept, detector) in enumerate(zip(model.concepts, model.detectors, strict=True)):
-        logits = _logits(graph, detector, features, log_size)
-        voted, scores = _vote(graph, boxes, logits, overlap, rivals)
+        logits = _best(graph, features, detector.blended_finders)  # (regions, 1)
+        if detector.judges.size:
+            logits = add_acting_logits(
+                graph, (boxes, features, scene), overlap, logits, detector.judges
+            )
+        else:
+            larger = graph.op("Sub", log_size, detector.usual_size)
+            logits = graph.op("Add", logits, graph.op("Mul", larger, np.float32(rules.SIZE_WEIGHT)))
+        logits = graph.op("Transpose", logits)
+        voted, kept_logits = _vote(graph, boxes, logits, overlap, rivals)
+        if detector.vetoes.size:
+            veto = _veto(graph, _best(graph, features, detector.vetoes), logits, overlap)
+            kept_logits = graph.op("Sub", kept_logits, veto)
+        scores = graph.op("Sigmoid", kept_logits)
         kept = _suppress(graph, voted, scores, min_score)
         variants = graph.op(
             "Add", _variants(graph, detector, features, scene), ints(len(variant_names))
@@ -65,14 +79,10 @@ def _geometry(graph: Graph, boxes: str) -> tuple[str, str, str]:
     return overlap, rivals, graph.op("Log", graph.op("Add", area, np.float32(rules.TINY_AREA)))
 
 
-def _logits(graph: Graph, detector: Detector, features: str, log_size: str) -> str:
-    """(1, regions)."""
-    blended = detector.blended_finders
-    found = graph.exact_linear(features, Affine(blended[:-1], blended[-1]))
-    size = graph.op(
-        "Mul", graph.op("Sub", log_size, detector.usual_size), np.float32(rules.SIZE_WEIGHT)
-    )
-    return graph.op("Transpose", graph.op("Add", graph.op("ReduceMax", found, ints(1)), size))
+def _best(graph: Graph, features: str, weights: Floats) -> str:
+    """(regions, 1): the highest of several linear scores."""
+    scores = graph.exact_linear(features, Affine(weights[:-1], weights[-1]))
+    return graph.op("ReduceMax", scores, ints(1))
 
 
 def _vote(graph: Graph, boxes: str, logits: str, overlap: str, rivals: str) -> tuple[str, str]:
@@ -86,8 +96,17 @@ def _vote(graph: Graph, boxes: str, logits: str, overlap: str, rivals: str) -> t
     threat = graph.op("Where", surer, graph.op("Sigmoid", logits), zero)
     threat = graph.op("ReduceMax", threat, ints(1), keepdims=0)
     penalty = graph.op("Mul", threat, np.float32(suppression.NESTED_PENALTY))
-    scores = graph.op("Sigmoid", graph.op("Sub", graph.op("Squeeze", logits, ints(0)), penalty))
-    return graph.op("MatMul", votes, boxes), scores
+    kept_logits = graph.op("Sub", graph.op("Squeeze", logits, ints(0)), penalty)
+    return graph.op("MatMul", votes, boxes), kept_logits
+
+
+def _veto(graph: Graph, otherness: str, logits: str, overlap: str) -> str:
+    zero = np.float32(0)
+    surer = graph.op("Greater", logits, graph.op("Relu", graph.op("Transpose", logits)))
+    touched = graph.op("And", surer, graph.op("Greater", overlap, zero))
+    yields = graph.op("And", touched, graph.op("Greater", otherness, zero))
+    veto = graph.op("Where", yields, np.float32(suppression.VETO), zero)
+    return graph.op("ReduceMax", veto, ints(1), keepdims=0)
 
 
 def _suppress(graph: Graph, boxes: str, scores: str, min_score: float) -> str:

@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from sightlore.arrays import Ints
+from sightlore.arrays import Floats, Ints
 from sightlore.concepts.detector import Detector, log_size
 from sightlore.concepts.learning.collection import Collection
 from sightlore.concepts.learning.components import Background, learn_components
 from sightlore.concepts.learning.instances import Instances
+from sightlore.concepts.learning.part_finding import FoundPart, find_parts, find_vetoes, likest_noun
+from sightlore.concepts.learning.periods import find_periods
+from sightlore.concepts.vocabulary.kinds import PLAIN, kind_of
 from sightlore.concepts.learning.presence import has_background
 from sightlore.concepts.learning.study import Findings, Study
-from sightlore.concepts.learning.variants import merge_lookalikes, train_namers
+from sightlore.concepts.learning.variants import PhraseGroup, merge_lookalikes, train_namers
 from sightlore.concepts.records import (
     BoxedPhoto,
     Concept,
@@ -21,23 +24,29 @@ from sightlore.concepts.records import (
 from sightlore.concepts.regions import in_pixels
 
 
-def learn_concept(study: Study) -> tuple[Concept, Detector]:
+def learn_concept(study: Study, found: Findings) -> tuple[Concept, Detector]:
     name, regions, reporter = study.term.name, study.collection.regions, study.reporter
-    found = study.run()
     grounding, instances = found.grounding, found.instances
     reporter.announce(name, "pruned", [phrase.text for phrase in found.visual])
     groups, left_out = merge_lookalikes(found.visual, study.lesson.max_variants)
     reporter.announce(name, "variants", [group.phrases[0] for group in groups])
+    years = [study.collection.photos[photo].year for photo in instances.photos[found.best]]
+    periods, timeless = find_periods(study.term, years, found.ridge)
+    groups += periods
     namers = train_namers(groups, instances, found.ridge)
 
     # The first variant is the plain one: every photo of the concept, under its own name.
-    phrases = [[name], *(group.phrases for group in groups)]
+    plain = PhraseGroup([name], np.ones(len(found.best), bool))
     boxes = [found.best[np.argsort(-instances.scores[found.best])], *(n.instances for n in namers)]
-    background = Background.of(regions, grounding)
-    components = [
-        learn_components(regions, instances.photos[own], instances.regions[own], background)
-        for own in reporter.track(boxes, f"Training {name}", len(boxes))
-    ]
+    components: list[list[Floats]] = [[] for _ in boxes]
+    if not study.action:  # an actor's box looks like any other actor's
+        background = Background.of(regions, grounding)
+        components = [
+            learn_components(regions, instances.photos[own], instances.regions[own], background)
+            for own in reporter.track(boxes, f"Training {name}", len(boxes))
+        ]
+    noun = likest_noun(regions, instances, study.encoder)
+    parts = find_parts(noun, regions, instances, study.encoder) if noun else []
 
     finders = [grounding.weights, *(weights for variant in components for weights in variant)]
     namer_size = instances.descriptions.shape[1] + 1
@@ -46,33 +55,59 @@ def learn_concept(study: Study) -> tuple[Concept, Detector]:
         namers=np.reshape([namer.weights for namer in namers], (-1, namer_size)).T,
         base_rates=np.array([group.members.mean() for group in groups]),
         usual_size=np.median(log_size(instances.boxes), keepdims=True),
+        judges=study.action.judges if study.action else np.empty(0),
+        vetoes=find_vetoes(noun, regions, instances, study.encoder) if noun else np.empty(0),
+        part_finders=np.array([part.weights for part in parts]).T,
+        part_counts=np.array([part.most for part in parts], float),
     )
     variants = [
-        Variant(names[0], names, len(own_components), _boxed(study.collection, instances, own))
-        for names, own_components, own in zip(phrases, components, boxes, strict=True)
+        Variant(
+            name=group.phrases[0],
+            phrases=group.phrases,
+            components=len(own_components),
+            examples=_boxed(
+                study.collection, instances.photos[own], instances.boxes[own], instances.scores[own]
+            ),
+            kind=PLAIN
+            if group is plain
+            else "period"
+            if group.period
+            else kind_of(study.term, group.phrases[0]),
+            period=group.period,
+        )
+        for group, own_components, own in zip([plain, *groups], components, boxes, strict=True)
     ]
     excluded = [DroppedPhrase(phrase, "excluded") for phrase in study.lesson.excluded_phrases]
     concept = Concept(
         name=name,
         photos=len(found.best),
-        basis=_basis(found),
+        basis="Learned from the actor, the scene and the things nearby."
+        if study.action
+        else _basis(found),
         variants=variants,
-        dropped=[*excluded, *left_out, *found.dropped],
+        dropped=[*excluded, *left_out, *timeless, *found.dropped],
         dropped_photos=_unused_photos(study, found),
         senses=_senses(study, found),
+        parts=[_part_variant(study, instances, part) for part in parts],
     )
     return concept, detector
 
 
-def _boxed(collection: Collection, instances: Instances, chosen: Ints) -> list[BoxedPhoto]:
+def _boxed(collection: Collection, photos: Ints, boxes: Floats, scores: Floats) -> list[BoxedPhoto]:
     return [
         BoxedPhoto(
-            collection.photos[photo].name,
-            in_pixels(instances.boxes[k], *collection.sizes[photo]),
-            round(float(instances.scores[k]), 3),
+            collection.photos[photo].name, in_pixels(box, *collection.sizes[photo]), round(score, 3)
         )
-        for k, photo in zip(chosen, instances.photos[chosen], strict=True)
+        for photo, box, score in zip(photos, boxes, scores.tolist(), strict=True)
     ]
+
+
+def _part_variant(study: Study, instances: Instances, part: FoundPart) -> Variant:
+    name = f"{study.action.actor if study.action else study.term.noun} {part.name}"
+    photos = instances.photos[part.instances]
+    first = np.sort(np.unique(photos, return_index=True)[1])
+    examples = _boxed(study.collection, photos[first], part.boxes[first], part.scores[first])
+    return Variant(name, [name], 1, examples, "part")
 
 
 def _unused_photos(study: Study, found: Findings) -> list[DroppedPhoto]:

@@ -27,6 +27,7 @@ BACKGROUND_SEARCHES = """people street room field water animal bird cat horse ca
 food""".split()
 # Shares of the budget of photos. The rest goes to the phrases that survive.
 BACKGROUND_SHARE, OWN_SHARE, TRIAL_SHARE = 0.2, 0.17, 0.4
+PERIOD_SHARE = 0.35
 MOST_BACKGROUND = 480
 HITS_READ = 400  # for their text; only the first of them are downloaded
 TRIAL_PHOTOS, FULL_PHOTOS = 20, 200
@@ -109,6 +110,11 @@ class _Plan:
             self._haul.add(((term.noun, hit) for hit in best), f"Fetching {term.name}", len(best))
         each = int(min(MOST_BACKGROUND, BACKGROUND_SHARE * budget)) // len(BACKGROUND_SEARCHES)
         self._fetch(BACKGROUND_SEARCHES, max(1, each), "Fetching background", budget, label=False)
+        if dated := [
+            f"{decade}s {term.noun}" for term in self._terms for decade in self._lesson.periods
+        ]:
+            depth = max(TRIAL_PHOTOS, min(FULL_PHOTOS, int(PERIOD_SHARE * budget / len(dated))))
+            self._fetch(dated, depth, "Fetching periods", budget)
 
         for remaining, term in zip(range(count, 0, -1), self._terms, strict=True):
             tries = min(

@@ -20,12 +20,13 @@ class Prior:
     weights: Floats
     pull: float
     mirrors: Floats | None = None  # see `impostors`
+    last_two: tuple[float, float] = PULL_ON_LAST_TWO
 
 
 def fit_logistic(features: Floats, targets: Floats, weights: Floats, prior: Prior) -> Floats:
     """Minimise the weighted log loss on soft `targets`, plus the pull. The bias is free."""
     pull = np.full(features.shape[1], prior.pull)
-    pull[-2:] = PULL_ON_LAST_TWO
+    pull[-2:] = prior.last_two
     if prior.mirrors is not None and len(prior.mirrors) and (targets > 0.5).any():
         impostors = make_impostors(features[targets > 0.5], prior.mirrors)
         share = IMPOSTOR_WEIGHT * (weights @ targets) / len(impostors)

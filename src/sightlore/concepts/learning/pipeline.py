@@ -19,6 +19,7 @@ from sightlore.concepts.sources.folder import FolderSource
 from sightlore.concepts.sources.licences import parse_licences
 from sightlore.concepts.vocabulary.ngrams import read_phrases
 from sightlore.concepts.vocabulary.words import Term
+from sightlore.dates import year_in
 from sightlore.errors import SightloreError
 from sightlore.files import PathLike, safe_name
 from sightlore.plural import as_list
@@ -38,6 +39,7 @@ def learn(
     licenses: str | Sequence[str] = (),
     ngrams: PathLike | Sequence[PathLike] = (),
     ngram_viewer: bool = False,
+    periods: int | str | Sequence[int | str] = (),
     encoder: PathLike = defaults.ENCODER,
     all_photos: bool = False,
     max_variants: int = defaults.MAX_VARIANTS,
@@ -76,6 +78,7 @@ def learn(
         sense=sense,
         private=bool(examples),
         excluded_phrases=as_list(exclude),
+        periods=_decades(as_list(periods), on_web),
     )
     lesson = with_examples(lesson, as_list(examples))
     if on_web:
@@ -115,6 +118,17 @@ def _check_options(
         raise SightloreError("--all is for a folder of your own. Name one with --from.")
     if not on_web and (licences or sense > 1):
         raise SightloreError("--license and --sense are for searches. Leave them out for a folder.")
+
+
+def _decades(periods: Sequence[int | str], on_web: bool) -> list[int]:
+    years = list(map(year_in, periods))
+    if periods and not on_web:
+        raise SightloreError("--period is for searches. A folder's dates come from its photos.")
+    if None in years:
+        raise SightloreError(
+            f"{periods[years.index(None)]} is not a period. Give decades, such as 1920s."
+        )
+    return sorted({year // 10 * 10 for year in years if year})
 
 
 def _parse_terms(names: Sequence[str]) -> list[Term]:

@@ -8,6 +8,9 @@ import numpy as np
 from sightlore.arrays import Bools, Ints
 from sightlore.boxes import iou
 from sightlore.concepts.encoders import Encoder
+from sightlore.concepts.actions import acting_logits
+from sightlore.concepts.vocabulary.phrases import Phrase
+from sightlore.concepts.learning.acting import Action
 from sightlore.concepts.learning.candidates import distinct, propose_phrases
 from sightlore.concepts.learning.collection import Collection
 from sightlore.concepts.learning.examples import MIN_FIT, ExampleBoxes, agrees, ground_in_examples
@@ -37,6 +40,8 @@ class Findings:
     ridge: Ridge
     visual: list[VisualPhrase]
     dropped: list[DroppedPhrase]
+    phrases: list[Phrase]  # all that the text uses
+    members: Bools  # (the concept's photos, phrases)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,7 @@ class Study:
     lesson: Lesson
     encoder: Encoder
     reporter: Reporter
+    action: Action | None = None
 
     def run(self) -> Findings:
         regions, named = self.collection.regions, self.collection.named[self.term]
@@ -54,13 +60,25 @@ class Study:
         if self.lesson.source in SERVICES:
             senses = find_senses(self.term, self.collection.photos, regions, named)
             named = keep_sense(self.term, named, senses, self.lesson.sense)
-        grounding = self._ground(named)
+        grounding = self.action.grounding if self.action else self._ground(named)
         logits = regions.logits(grounding.calibrated(grounding.weights))
-        instances = find_instances(regions, np.flatnonzero(grounding.shown), logits)
+        photos = np.flatnonzero(grounding.shown)
+        if self.action:
+            for photo in photos:
+                logits[photo] = acting_logits(regions.one(photo), logits[photo], self.action.judges)
+        instances = find_instances(regions, photos, logits)
         best = instances.best_of_each_photo(instances.scores)
         ridge = Ridge(instances.descriptions[best], split=regions.features.shape[-1] - 1)
-        visual, dropped = self._visual_phrases(grounding, instances.regions[best], ridge)
-        return Findings(senses, named, grounding, instances, best, ridge, visual, dropped)
+        texts = {int(photo): self.collection.photos[photo].texts for photo in photos}
+        phrases = propose_phrases(self.term, texts, self.lesson.ngrams[self.term.name])
+        self.reporter.announce(self.term.name, "phrases", [phrase.text for phrase in phrases])
+        members = memberships(phrases, photos, len(self.collection.photos))
+        visual, dropped = keep_visual([phrase.text for phrase in phrases], members, ridge)
+        if not visual and grounding.word_trusted and not self.action:
+            visual, dropped = self._phrases_by_look(photos, instances.regions[best], ridge, dropped)
+        return Findings(
+            senses, named, grounding, instances, best, ridge, visual, dropped, phrases, members
+        )
 
     def _ground(self, named: Bools) -> Grounding:
         regions, examples = self.collection.regions, self._example_boxes()
@@ -90,19 +108,10 @@ class Study:
                 )
         return boxes
 
-    def _visual_phrases(
-        self, grounding: Grounding, best: Ints, ridge: Ridge
+    def _phrases_by_look(
+        self, photos: Ints, best: Ints, ridge: Ridge, dropped: list[DroppedPhrase]
     ) -> tuple[list[VisualPhrase], list[DroppedPhrase]]:
         term, from_ngrams = self.term, self.lesson.ngrams[self.term.name]
-        photos = np.flatnonzero(grounding.shown)
-        texts = {int(photo): self.collection.photos[photo].texts for photo in photos}
-        phrases = propose_phrases(term, texts, from_ngrams)
-        self.reporter.announce(term.name, "phrases", [phrase.text for phrase in phrases])
-        members = memberships(phrases, photos, len(self.collection.photos))
-        visual, dropped = keep_visual([phrase.text for phrase in phrases], members, ridge)
-        if visual or not grounding.word_trusted:
-            return visual, dropped
-
         exclusions = Exclusions(self.lesson.excluded_phrases, [term])
         phrases = distinct([*general_phrases(term), *from_ngrams])
         phrases = [phrase for phrase in phrases if not exclusions.covers(term, phrase)]

@@ -11,6 +11,8 @@ from sightlore.concepts.atlas import render_atlas
 from sightlore.concepts.encoders import open_encoder
 from sightlore.concepts.learning.collection import look_at_selection, select_photos
 from sightlore.concepts.learning.concept import learn_concept
+from sightlore.concepts.learning.acting import learn_actions
+from sightlore.concepts.learning.look_table import tabulate_looks
 from sightlore.concepts.learning.study import Study
 from sightlore.concepts.lesson import Lesson, Shown
 from sightlore.concepts.model import Model
@@ -31,10 +33,15 @@ def teach(lesson: Lesson, folder: Path, encoder_name: str, reporter: Reporter) -
     encoder = open_encoder(encoder_name, reporter)
     encoder.queries([term.noun for term in terms])  # its peak of memory comes before the regions'
     collection = look_at_selection(selection, encoder, reporter)
-    studies = [Study(term, collection, lesson, encoder, reporter) for term in terms]
     # The matrices are small, and BLAS threads spend longer waiting on each other than working.
     with threadpool_limits(1):
-        results = list(map(learn_concept, reporter.track(studies, "Learning", len(studies))))
+        actions = learn_actions(collection.named, collection.regions, encoder)
+        findings, results = [], []
+        for term in reporter.track(terms, "Learning", len(terms)):
+            study = Study(term, collection, lesson, encoder, reporter, actions.get(term))
+            findings.append((term.name, found := study.run()))
+            results.append(learn_concept(study, found))
+    looks = tabulate_looks(findings, collection.regions)
 
     learned = storage.Learned(
         encoder=encoder.name,
@@ -44,9 +51,9 @@ def teach(lesson: Lesson, folder: Path, encoder_name: str, reporter: Reporter) -
         dropped_photos=collection.dropped,
     )
     photos = {photo.name: photo for photo in collection.photos}
-    atlas = render_atlas(learned.concepts, learned.dropped_photos, photos, lesson.notice)
+    atlas = render_atlas(learned.concepts, learned.dropped_photos, photos, looks, lesson.notice)
     reporter.check()
-    storage.save(learned, lesson.to_bytes(), atlas, folder)
+    storage.save(learned, {"lesson.json": lesson.to_bytes()} | looks.to_parts(), atlas, folder)
     return Model(folder, None, reporter)
 
 

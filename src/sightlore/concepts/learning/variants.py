@@ -18,6 +18,7 @@ from sightlore.concepts.records import DroppedPhrase
 class PhraseGroup:
     phrases: list[str]  # the commonest first; it names the variant
     members: Bools  # (the concept's photos,)
+    period: str | None = None
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class Photo:
     texts: tuple[str, ...]
     url: str = ""  # for a photo from the web, whose `path` is then in the cache
     credit: Credit | None = None
+    year: int | None = None
 
 
 class Source(Protocol):

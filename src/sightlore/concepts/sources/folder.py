@@ -26,7 +26,7 @@ class FolderSource:
         folders = sorted({self.folder / parent for name in names for parent in name.parents})
         files = [file for folder in folders for file in sorted(folder.iterdir())]
         tables = [file for file in files if file.name.lower() in READERS]
-        listed = _texts_from_tables(tables, paths, reporter)
+        listed, years = _texts_from_tables(tables, paths, reporter)
         notes = {file.with_suffix(""): file for file in files if file.suffix.lower() == ".txt"}
         photos = []
         for path, name in zip(paths, names, strict=True):
@@ -34,24 +34,32 @@ class FolderSource:
             texts = listed[path] + (read_text(note).splitlines() if note else [])
             worded = [text for text in texts if any(c.isalpha() for c in text)]
             photos.append(
-                Photo(path.absolute(), name.as_posix(), tuple(worded or _texts_from_name(name)))
+                Photo(
+                    path.absolute(),
+                    name.as_posix(),
+                    tuple(worded or _texts_from_name(name)),
+                    year=years.get(path),
+                )
             )
         return photos, []
 
 
 def _texts_from_tables(
     tables: list[Path], paths: list[Path], reporter: Reporter
-) -> dict[Path, list[str]]:
+) -> tuple[dict[Path, list[str]], dict[Path, int]]:
     # Rows are only matched against the photos found, so no row can lead outside the folder.
     exact = {_spelling(path): path for path in paths}
     caseless = {spelling.casefold(): path for spelling, path in exact.items()}
     texts: dict[Path, list[str]] = defaultdict(list)
+    years = {}
     for table in tables:
         rows, unmatched = READERS[table.name.lower()](table), []
-        for name, text in rows:
+        for name, text, year in rows:
             spelling = _spelling(table.parent / name.strip().replace("\\", "/"))
             if path := exact.get(spelling) or caseless.get(spelling.casefold()):
                 texts[path].append(text)
+                if year:
+                    years[path] = year
             else:
                 unmatched.append(name)
         if unmatched and len(unmatched) == len(rows):
@@ -64,7 +72,7 @@ def _texts_from_tables(
                 f"{table}: passed over {len(unmatched)} of {len(rows)} rows that name no photo "
                 f"in the folder, such as {unmatched[0]!r}."
             )
-    return texts
+    return texts, years
 
 
 def _spelling(path: Path) -> str:

@@ -53,4 +53,4 @@ class Search:
 def _photo(hit: Hit) -> Photo:
     path = download_path(hit.url)
     name = f"{safe_name(hit.title, 'photo')}-{path.name[:6]}"
-    return Photo(path, name, tuple(filter(None, hit.texts)), hit.url, hit.credit)
+    return Photo(path, name, tuple(filter(None, hit.texts)), hit.url, hit.credit, hit.year)

@@ -67,17 +67,33 @@ def matching_lines(file: Path, terms: Sequence[Term]) -> Iterator[str]:
         )
 
 
-def parse_line(line: str) -> tuple[str, int] | None:
+def parse_years(line: str) -> tuple[str, Counter[int]] | None:
+    """An ngram and its counts by year. A count that has no year is under 0."""
     ngram, *fields = line.strip().split("\t")
     try:
         if not fields:
             ngram, count = ngram.rsplit(",", 1)
-            return ngram.strip('"'), int(count)
-        if "," in fields[0]:  # 2020: year,matches,volumes for each year
-            return ngram, sum(int(field.split(",")[1]) for field in fields)
-        return ngram, int(fields[1])  # 2012: year, matches, volumes
+            ngram, rows = ngram.strip('"'), [["0", count]]
+        else:  # 2020 has year,matches,volumes for each year; 2012 has one year a line
+            rows = [field.split(",") for field in fields] if "," in fields[0] else [fields]
+        years = Counter({int(row[0]): int(row[1]) for row in rows})
     except (ValueError, IndexError):
         return None
+    usable = all(0 <= year < 3000 and 0 <= count < 2**53 for year, count in years.items())
+    return (ngram, years) if usable else None
+
+
+def parse_line(line: str) -> tuple[str, int] | None:
+    parsed = parse_years(line)
+    return parsed and (parsed[0], parsed[1].total())
+
+
+def notation_of(ngram: str) -> tuple[bool, ...]:
+    """The files list each use several times: plain, part-tagged, tagged and as a dependency.
+
+    So counts add up within one such notation, and the largest sum stands.
+    """
+    return ("=>" in ngram, *("_" in token for token in ngram.split()))
 
 
 def _needles(term: Term) -> set[str]:
@@ -104,15 +120,12 @@ def _lines_with(block: str, needles: set[str]) -> list[str]:
 
 
 def _phrases(term: Term, totals: Counter[str]) -> list[Phrase]:
-    # The files list each occurrence several times: plain, part-tagged, tagged and as a dependency.
-    # So counts add up within one such notation, and the largest sum stands.
     counts: dict[PhraseKey, Counter[tuple[bool, ...]]] = defaultdict(Counter)
     spellings: dict[PhraseKey, Counter[str]] = defaultdict(Counter)
     for ngram, count in totals.items():
         if found := interpret(term, ngram):
             key, text = found
-            notation = ("=>" in ngram, *("_" in token for token in ngram.split()))
-            counts[key][notation] += count
+            counts[key][notation_of(ngram)] += count
             spellings[key][text] += count
     ranked = Counter({key: max(by_notation.values()) for key, by_notation in counts.items()})
     return [

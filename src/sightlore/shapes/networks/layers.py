@@ -5,6 +5,8 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
+FEW_SAMPLES = 100
+
 
 class Network(nn.Module):
     name: ClassVar[str]
@@ -30,20 +32,25 @@ class Norm(nn.BatchNorm2d):
     support = 0
 
     def forward(self, x: Tensor) -> Tensor:
-        mean, variance = self.running_mean, self.running_var
-        assert mean is not None and variance is not None
+        mean, variance, seen = self.running_mean, self.running_var, self.num_batches_tracked
+        assert mean is not None and variance is not None and seen is not None
+        # A short run must not end with the statistics that it began with.
+        pace = max(0.1, 1 / int(seen.add_(1))) if self.training else 0.0
         if not self.support:
             return nn.functional.batch_norm(
-                x, mean, variance, self.weight, self.bias, self.training
+                x, mean, variance, self.weight, self.bias, self.training, pace
             )
-        if self.support == len(x):
+        samples = self.support * x[0, 0].numel()
+        if self.support == len(x) and samples >= FEW_SAMPLES:
             return nn.functional.batch_norm(x, None, None, self.weight, self.bias, True)
         spread, centre = torch.var_mean(
             x[: self.support].float(), (0, *range(2, x.ndim)), correction=0
         )
+        if samples < FEW_SAMPLES:  # a channel's may be near zero by chance
+            spread = spread.lerp(spread.mean(), 5 / (5 + samples))
         if self.training:
-            mean.lerp_(centre.detach(), 0.02)
-            variance.lerp_(spread.detach(), 0.02)
+            mean.lerp_(centre.detach(), pace)
+            variance.lerp_(spread.detach(), pace)
         gain, shape = self.weight * (spread + self.eps).rsqrt(), (-1, *[1] * (x.ndim - 2))
         return torch.addcmul((self.bias - centre * gain).view(shape), x, gain.view(shape))
 

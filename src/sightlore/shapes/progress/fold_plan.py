@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from sightlore.arrays import Bools, Floats
 from sightlore.files import PathLike, json_bytes, require_vacant, write_folder
-from sightlore.shapes.plots import strip
+from sightlore.plots import strip
 from sightlore.shapes.progress.folding import SIDE, Fold
 
 ZOOM = 3

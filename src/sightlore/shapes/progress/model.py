@@ -21,7 +21,7 @@ from sightlore.shapes.export import export_onnx
 from sightlore.shapes.ink import ImageLike, each_image, name_of, picture_of, whole_frame
 from sightlore.shapes.networks import build
 from sightlore.shapes.networks.weights import tensors_of
-from sightlore.shapes.plots import line_chart
+from sightlore.plots import line_chart
 from sightlore.shapes.progress import photo_encoder
 from sightlore.shapes.progress.demonstrations import frame_colours
 from sightlore.shapes.progress.fold_plan import FoldPlan

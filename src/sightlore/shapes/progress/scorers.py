@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from sightlore.shapes.networks.layers import Network, moments
+from sightlore.shapes.networks.layers import Network, Norm, moments
 from sightlore.shapes.progress import photo_encoder
 
 SILHOUETTE_SIDE = 28
@@ -21,7 +21,7 @@ class Scorer(nn.Module):
         self.blocks = nn.ModuleList(list(network.layers)[:-1] if network else [])
         width = len(self.blocks) * network.width if network else photo_encoder.WIDTH
         width *= 3 if oriented else 1
-        self.standardise = nn.BatchNorm1d(width, affine=False)
+        self.standardise = Norm(width, affine=False)
         self.head = nn.Linear(width, 1)
         nn.init.zeros_(self.head.weight)
 

@@ -12,7 +12,7 @@ from scipy.special import logit
 from sightlore.arrays import Floats
 from sightlore.errors import SightloreError
 from sightlore.files import PathLike, json_bytes, require_vacant, write_folder
-from sightlore.shapes.plots import strip
+from sightlore.plots import strip
 from sightlore.shapes.rooms.drawing import picture
 from sightlore.shapes.rooms.room import Piece, Room
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from sightlore.arrays import Floats
@@ -17,7 +18,7 @@ FORMAT, VERSION = "sightlore-tangram", 1
 MAX_ACTIONS = 2000
 MAX_BYTES = 5_000_000
 MAX_NAME = 200
-SOLVED_IOU = 0.96
+WIDEST_SEAM = 2  # board units by which a solved silhouette may differ from its target
 SLACK = 0.5  # board units by which tans may overlap or stand apart
 
 
@@ -34,8 +35,9 @@ class Recording:
         if self.target is None:
             joined = np.linalg.matrix_power(gaps(last, last) < SLACK, len(TANS)).all()
             return bool(joined and not overlapping(last, SLACK).any() and len(self.snapshots) > 1)
-        made, wanted = (render(centred(layout), 200) for layout in (last, self.target))
-        return bool(np.minimum(made, wanted).sum() >= SOLVED_IOU * np.maximum(made, wanted).sum())
+        made, wanted = (render(centred(layout), 2 * BOARD) for layout in (last, self.target))
+        seam = np.ones((2 * WIDEST_SEAM + 1,) * 2, np.uint8)
+        return not (cv2.erode(cv2.absdiff(made, wanted), seam) > 127).any()
 
     def solution(self) -> Solution:
         moved = (np.diff(self.snapshots, axis=0) != 0).any(axis=(2, 3))  # (actions, tans)

@@ -57,6 +57,9 @@ def train(
 ) -> Floats:
     """Returns the losses (steps, parts). With a `digest` to `resume` by, progress is cached."""
     placed(module)
+    for name, count in module.named_buffers():
+        if name.endswith("num_batches_tracked"):
+            count.zero_()
     optimiser, cache = Optimiser(module, schedule.decay), Cache("training")
     start = [tensor.numpy() for tensor in tensors_of(module).values()] if resume else []
     key = digest(resume, schedule, *start)

@@ -25,11 +25,13 @@ function detectCard(path) {
     result.replaceChildren("Looking…");
     const found = await api(`${path}/detect`, file).finally(() => result.replaceChildren());
     const label = ({ variant, score }) => `${variant} ${score.toFixed(2)}`;
+    const more = ({ labels, parts, period }) => [...labels.slice(1), ...parts].map(({ name }) => name).concat(period ?? []);
+    const described = (one) => label(one) + (more(one).length ? ` (${more(one).join(", ")})` : "");
     result.append(
       h("div", { class: "canvas" },
         h("img", { src: URL.createObjectURL(file), alt: file.name }),
-        found.detections.map((one) => boxOver(one.box, found, label(one)))),
-      h("p", {}, found.detections.length ? `Found: ${found.detections.map(label).join(", ")}` : "Nothing found."));
+        found.detections.map((one) => [boxOver(one.box, found, label(one)), one.parts.map((part) => boxOver(part.box, found))])),
+      h("p", {}, found.detections.length ? `Found: ${found.detections.map(described).join(", ")}` : "Nothing found."));
   }
   const input = h("input", { type: "file", accept: "image/*", onchange: () => detect(input.files[0]) });
   return h("section", {

@@ -21,6 +21,7 @@ class Hit:
     title: str
     texts: tuple[str, ...]
     credit: Credit
+    year: int | None = None
 
 
 class Service(Protocol):

@@ -5,6 +5,7 @@ from typing import Any
 
 from sightlore.concepts.sources import Credit
 from sightlore.concepts.sources.services import Hit, plain_text, web_link
+from sightlore.dates import year_in
 from sightlore.net.api import Api
 from sightlore.net.client import Client, contact, endpoint_setting
 from sightlore.net.limits import Limits
@@ -75,4 +76,5 @@ def _hit(page_title: str, info: dict[str, Any]) -> Hit:
             licence_url=web_link(value("LicenseUrl")),
             link=web_link(info.get("descriptionurl")),
         ),
+        year=year_in(plain_text(value("DateTimeOriginal"))),
     )

@@ -9,20 +9,22 @@ from PIL import Image
 from sightlore.arrays import Floats
 
 
-def line_chart(lines: Mapping[str, Floats], across: str, up: str, *, log: bool = False) -> bytes:
+def line_chart(
+    lines: Mapping[str, Floats], across: str, up: str, *, first: int = 1, log: bool = False
+) -> bytes:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7, 4), layout="constrained")
+    figure = Figure(figsize=(8, 4), layout="constrained")
     axes = figure.subplots()
     for name, values in lines.items():
         axes.plot(
-            np.arange(1, len(values) + 1), values, marker="o" * (len(values) < 40), label=name
+            first + np.arange(len(values)), values, marker="o" * (len(values) < 40), label=name
         )
     axes.set(xlabel=across, ylabel=up, yscale="log" if log else "linear")
     axes.locator_params(axis="x", integer=True)
     axes.grid(alpha=0.3)
     if len(lines) > 1:
-        axes.legend()
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     figure.savefig(buffer := io.BytesIO(), format="png", dpi=120)
     return buffer.getvalue()
 
