@@ -54,7 +54,7 @@ def main():
             sources, glove = [shapes / "tangram", kilogram], shapes / "glove/glove.6B.50d.txt.gz"
             print(
                 variant,
-                tangram.pretrain(sources, out=scratch(), variant=variant, glove=glove),
+                tangram.pretrain(sources, out=scratch(), variant=variant, glove=glove, steps=600),
                 flush=True,
             )
 

@@ -63,18 +63,19 @@ def train(
     optimiser, cache = Optimiser(module, schedule.decay), Cache("training")
     start = [tensor.numpy() for tensor in tensors_of(module).values()] if resume else []
     key = digest(resume, schedule, *start)
-    history: list[Tensor] = []
+    # Plain numbers: a small tensor kept from each step would pin that step's freed memory.
+    history: list[list[float]] = []
     if resume and (stored := cache.get(key)):
         tensors = safetensors.load(stored)
         module.load_state_dict(under("module.", tensors))
         for name, value in under("optimiser.", tensors).items():
             optimiser.state[name].copy_(value)
-        history = list(tensors["history"])
+        history = tensors["history"].tolist()
         reporter.note(f"Resuming after step {len(history)} of {schedule.steps}.")
 
     def save() -> None:
         state = {f"optimiser.{k}": v.cpu().contiguous() for k, v in optimiser.state.items()}
-        state |= tensors_of(module, "module.") | {"history": torch.stack(history)}
+        state |= tensors_of(module, "module.") | {"history": torch.tensor(history)}
         cache.put(key, safetensors.save(state))
 
     saved, remaining = time.monotonic(), range(len(history), schedule.steps)
@@ -85,11 +86,11 @@ def train(
             parts = losses(rng).reshape(-1)
         torch.autograd.backward(parts.sum())
         optimiser.step(step, schedule.rate_at(step))
-        history.append(parts.detach().cpu())
+        history.append(parts.tolist())
         if watch:
             watch(step + 1)
         if resume and (time.monotonic() - saved > CHECKPOINT_SECONDS or step == remaining[-1]):
             save()
             saved = time.monotonic()
     module.eval()
-    return torch.stack(history).numpy()
+    return np.array(history)
