@@ -71,7 +71,7 @@ def detectors(model: sightlore.Model) -> list:
 
 
 def altered(model: sightlore.Model, **changes: list) -> sightlore.Model:
-    storage.save(replace(storage.read(model.path), **changes), b"", "", folder := scratch())
+    storage.save(replace(storage.read(model.path), **changes), {}, "", folder := scratch())
     return sightlore.load(folder)
 
 

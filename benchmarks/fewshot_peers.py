@@ -118,8 +118,8 @@ def main():
             if reached >= goal or seconds > chosen.seconds:
                 break
         print(
-            f"{method}: the peer has {goal:.1%} after {chosen.seconds:.0f} s; Sightlore {reached:.1%} "
-            f"after {seconds:.1f} s, or {chosen.seconds / seconds:.1f} times sooner.",
+            f"{method}: the peer has {goal:.1%} after {chosen.seconds:.0f} s; Sightlore "
+            f"{reached:.1%} after {seconds:.1f} s, {chosen.seconds / seconds:.1f} times sooner.",
             flush=True,
         )
 

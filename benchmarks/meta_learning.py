@@ -7,13 +7,13 @@ import numpy as np
 from common import parser, scratch
 
 from sightlore import Reporter, fewshot
+from sightlore.plots import line_chart
 from sightlore.shapes.fewshot.classes import Classes
 from sightlore.shapes.fewshot.episodes import Episodes
 from sightlore.shapes.fewshot.meta_learning import RATE, episode_accuracy, meta_train
 from sightlore.shapes.fewshot.methods import METHODS, Probe
 from sightlore.shapes.fewshot.views import View
 from sightlore.shapes.networks.weights import start_network
-from sightlore.plots import line_chart
 from sightlore.shapes.training.hardware import seeded
 from sightlore.shapes.training.loop import Schedule
 

@@ -7,6 +7,7 @@ from hypothesis import settings
 from stand_in import SETTINGS, StandIn
 
 import sightlore
+from sightlore.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -67,3 +68,13 @@ def photos(tmp_path_factory):
 @pytest.fixture
 def model(encoder, photos, tmp_path):
     return sightlore.learn("dog", source=photos, out=tmp_path / "model")
+
+
+@pytest.fixture
+def run(capsys):
+    def call(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return call

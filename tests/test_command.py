@@ -6,18 +6,6 @@ import sys
 import pytest
 from PIL import Image
 
-from sightlore.cli import main
-
-
-@pytest.fixture
-def run(capsys):
-    def call(*arguments):
-        capsys.readouterr()
-        status = main([str(argument) for argument in arguments])
-        return status, *capsys.readouterr()
-
-    return call
-
 
 def test_learn_show_and_detect(run, encoder, photos, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

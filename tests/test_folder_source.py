@@ -41,7 +41,9 @@ def test_rows_for_missing_or_outside_photos_are_counted(tmp_path, capsys):
     (tmp_path / "secret.jpg").touch()
     table = "file_name,text\na.jpg,one\na.jpg,two\ngone.jpg,x\n../secret.jpg,x\n"
     assert texts(tmp_path / "in", {"a.jpg": "", "metadata.csv": table}) == {"a.jpg": ("one", "two")}
-    assert "2 of 4 rows" in capsys.readouterr().err
+    err = capsys.readouterr().err
+    assert "passed over 1 of 4 rows" in err
+    assert "refused 1 of 4 rows whose path leads outside" in err
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,11 @@
+import io
+import struct
+import zlib
+from pathlib import Path
+
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms, ImageDraw, ImageFile
 
 from sightlore import Reporter
 from sightlore.cache import Cache, file_digest
@@ -8,6 +13,8 @@ from sightlore.concepts.screening import screen
 from sightlore.concepts.sources import Photo
 from sightlore.errors import UnreadableImage
 from sightlore.images import open_picture
+
+STORED = Path(__file__).with_name("stored")
 
 
 @pytest.mark.parametrize("at_least", [None, 8])
@@ -27,11 +34,61 @@ def test_exif_rotation(tmp_path, at_least):
         (Image.fromarray(np.full((8, 8), 0x8000, np.uint16)), "PNG", (128, 128, 128)),
         (Image.new("CMYK", (8, 8), (0, 255, 255, 0)), "JPEG", (255, 0, 0)),
         (Image.new("RGB", (8, 8), (0, 0, 255)), "WEBP", (0, 0, 255)),
+        (Image.new("RGB", (8, 8), (0, 160, 0)), "AVIF", (0, 160, 0)),
+        (Image.new("L", (8, 8), 77), "JPEG", (77, 77, 77)),
+        (Image.new("1", (8, 8), 1), "TIFF", (255, 255, 255)),
+        (Image.fromarray(np.full((8, 8), 0x4000, ">u2")), "TIFF", (64, 64, 64)),
+        (Image.new("RGB", (8, 8), (200, 0, 0)).quantize(), "GIF", (200, 0, 0)),
     ],
 )
 def test_colours_are_a_viewers_whatever_the_name(tmp_path, image, kind, colour):
     image.save(tmp_path / "a.jpg", kind)
     assert open_picture(tmp_path / "a.jpg").pixels.getpixel((4, 4)) == pytest.approx(colour, abs=4)
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+@pytest.mark.parametrize(("ink", "ground"), [(0, 255), (255, 0)])
+def test_a_stroke_on_a_transparent_ground_stays_visible(tmp_path, mode, ink, ground):
+    image = Image.new("RGBA", (16, 16), (ink, ink, ink, 0))
+    ImageDraw.Draw(image).line((0, 8, 16, 8), (ink, ink, ink, 255), 3)
+    image.convert(mode).save(tmp_path / "a.png")
+    grey = open_picture(tmp_path / "a.png").pixels.convert("L")
+    assert [grey.getpixel((8, y)) for y in (8, 1)] == pytest.approx([ink, ground], abs=4)
+
+
+def test_a_colour_profile_is_applied(tmp_path):
+    """The profile swaps sRGB's red and blue."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    profile = profile.replace(b"rXYZ", b"----").replace(b"bXYZ", b"rXYZ").replace(b"----", b"bXYZ")
+    profile = profile.replace("sRGB".encode("utf-16-be"), "swap".encode("utf-16-be"))
+    Image.new("RGB", (8, 8), (250, 0, 0)).save(tmp_path / "a.png", icc_profile=profile)
+    assert open_picture(tmp_path / "a.png").pixels.getpixel((4, 4)) == pytest.approx(
+        (0, 0, 250), abs=4
+    )
+
+
+def test_a_phones_heic_is_upright(tmp_path):
+    """128x64, red and then blue, stored with orientation 6. No permissive library writes HEIC."""
+    (tmp_path / "a.JPG").write_bytes((STORED / "turned.heic").read_bytes())
+    picture = open_picture(tmp_path / "a.JPG", at_least=8)
+    assert (picture.width, picture.height) == picture.pixels.size == (64, 128)
+    assert picture.pixels.getpixel((32, 20)) == pytest.approx((255, 0, 0), abs=12)
+
+
+def test_the_largest_phones_photo_is_read(tmp_path):
+    Image.new("L", (16320, 12240), 90).save(tmp_path / "a.jpg")
+    picture = open_picture(tmp_path / "a.jpg", at_least=500)
+    assert (picture.width, picture.height, picture.pixels.width) == (16320, 12240, 2040)
+
+
+@pytest.mark.parametrize("side", [16_000, 60_000])
+def test_too_many_pixels_are_refused_before_decoding(side, monkeypatch):
+    Image.new("L", (1, 1)).save(png := io.BytesIO(), "PNG")
+    header = b"IHDR" + struct.pack(">II", side, side) + png.getvalue()[24:29]
+    huge = png.getvalue()[:12] + header + zlib.crc32(header).to_bytes(4) + png.getvalue()[33:]
+    monkeypatch.setattr(ImageFile.ImageFile, "load", lambda _: pytest.fail("It was decoded"))
+    with pytest.raises(UnreadableImage, match="limit of 250 megapixels"):
+        open_picture(huge)
 
 
 def test_a_truncated_file_is_unreadable(tmp_path):

@@ -14,7 +14,7 @@ import sightlore
 from sightlore.boxes import iou
 from sightlore.concepts.encoders import open_encoder
 from sightlore.concepts.encoders.checkpoint import find_checkpoint
-from sightlore.concepts.encoders.owlvit_graphs import spreading_rotation
+from sightlore.concepts.encoders.transformer import spreading_rotation
 from sightlore.demonstration.collection import draw_one
 from sightlore.images import open_picture
 
@@ -98,7 +98,7 @@ def test_demo_learns_a_model_that_works_on_another_runtime(model, monkeypatch):
     assert not {"nice bird", "famous bird"} & phrases
 
     monkeypatch.setenv("SIGHTLORE_RUNTIME", "cpu-float")
-    folder = find_checkpoint("owlvit", sightlore.Reporter()).folder
+    folder = find_checkpoint("owlvit", "owlvit", sightlore.Reporter()).folder
     in_float = sightlore.load(model.path, encoder=folder)
     right = 0
     for drawing in new_drawings(12):

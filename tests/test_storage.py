@@ -6,6 +6,7 @@ import pytest
 
 import sightlore
 from sightlore import SightloreError
+from sightlore.views import detections_view, model_view
 
 
 def test_a_moved_model_opens_whole(model, photos, tmp_path):
@@ -67,3 +68,28 @@ def test_other_encoder_weights_are_refused(model, encoder, photos):
     encoder.fingerprint = "blocks-2"
     with pytest.raises(SightloreError, match="other encoder weights"):
         model.detect(photos / "IMG_0001.png")
+
+
+def test_a_model_of_format_1_opens_whole(encoder, photos, tmp_path):
+    """`expected.json` is what the Sightlore that made it printed for `show` and `detect`."""
+    stored = Path(__file__).with_name("stored") / "concepts-1"
+    folder = shutil.copytree(stored, tmp_path / "old")
+    shown, detected = json.loads((folder / "expected.json").read_text())
+    model = sightlore.load(folder)
+    assert holds(model_view(model), shown)
+    found = model.detect_each([photos / each.pop("file") for each in detected])
+    assert holds(list(map(detections_view, found)), detected)
+    assert {variant.kind for variant in model.concepts[0].variants} == {"plain", "attribute"}
+
+    with pytest.raises(SightloreError, match="`sightlore revise` adds them"):
+        model.similar("black dog", "white dog")
+    assert sightlore.export(folder, "yolo", tmp_path / "yolo", photos=photos).is_dir()
+    assert sightlore.revise(folder, photos=photos).similar("black dog", "white dog") < 0.5
+
+
+def holds(new, old):
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == (pytest.approx(old, abs=0.01) if isinstance(old, float) else old)

@@ -8,9 +8,11 @@ from sightlore.reporting import Reporter
 
 if TYPE_CHECKING:
     from sightlore import fewshot, progress, tangram
+    from sightlore.cache import CacheUsage, cache_usage, clear_cache
     from sightlore.concepts.drawing import draw
     from sightlore.concepts.evaluation import Evaluation
     from sightlore.concepts.exports.run import export
+    from sightlore.concepts.indexing.run import Indexed, index
     from sightlore.concepts.learning.pipeline import learn
     from sightlore.concepts.learning.revision import revise
     from sightlore.concepts.model import Model, load
@@ -30,35 +32,45 @@ if TYPE_CHECKING:
     from sightlore.web.server import serve
 
 __all__ = [
+    "CacheUsage",
     "Concept",
     "Detection",
     "Evaluation",
     "Example",
+    "Indexed",
     "Label",
     "Likeness",
-    "Part",
-    "Timeline",
-    "timeline",
     "Model",
+    "Part",
     "PhotoDetections",
     "Reporter",
     "SightloreError",
+    "Timeline",
     "Variant",
+    "cache_usage",
+    "clear_cache",
     "demo",
     "draw",
     "export",
     "fetch_ngrams",
     "fewshot",
+    "index",
     "learn",
     "load",
     "progress",
     "revise",
     "serve",
     "tangram",
+    "timeline",
 ]
 
 # Loaded on first use, so that `sightlore --help` waits for no numeric library.
 _HOMES = {
+    "CacheUsage": "cache",
+    "cache_usage": "cache",
+    "clear_cache": "cache",
+    "Indexed": "concepts.indexing.run",
+    "index": "concepts.indexing.run",
     "Label": "concepts.records",
     "Likeness": "concepts.records",
     "Part": "concepts.records",

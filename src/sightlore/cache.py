@@ -2,18 +2,55 @@
 
 import hashlib
 import os
+import re
 import zlib
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
-from sightlore.files import write_whole
+from sightlore.files import UNFINISHED, write_whole
+
+# The folder may be one that also holds the user's own files, so only these forms count.
+_OWN_FILE = re.compile(
+    rf"[\w-]+/[0-9a-f]{{2}}/([0-9a-f]{{30}}|[0-9a-f]{{38}}|\.[0-9a-f]{{16}}{UNFINISHED})"
+    r"|ngrams/([\w-]+\.tsv|googlebooks-[\w-]+)\.gz"
+    r"|indexes/[0-9a-f]{16}/index\.sqlite(-journal)?"
+)
+
+
+@dataclass(frozen=True)
+class CacheUsage:
+    path: Path
+    sections: dict[str, int]  # bytes
+
+    @property
+    def bytes(self) -> int:
+        return sum(self.sections.values())
 
 
 def cache_root() -> Path:
     chosen = os.environ.get("SIGHTLORE_CACHE")
     return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("sightlore")
+
+
+def cache_usage() -> CacheUsage:
+    root, sizes = cache_root(), Counter[str]()
+    for file in _own_files(root):
+        with suppress(FileNotFoundError):
+            sizes[file.relative_to(root).parts[0].split("-")[0]] += file.stat().st_size
+    return CacheUsage(root, dict(sizes.most_common()))
+
+
+def clear_cache() -> None:
+    for file in list(_own_files(cache_root())):
+        file.unlink(missing_ok=True)
+        for folder in file.parents[: len(file.relative_to(cache_root()).parents) - 1]:
+            with suppress(OSError):  # it holds more
+                folder.rmdir()
 
 
 def file_digest(path: Path) -> str:
@@ -57,6 +94,12 @@ class Cache:
     def _path(self, key: str) -> Path:
         name = hashlib.sha256(key.encode()).hexdigest()
         return self._folder / name[:2] / name[2:40]
+
+
+def _own_files(root: Path) -> Iterator[Path]:
+    for file in (*root.glob("*/*/*"), *root.glob("ngrams/*")):
+        if _OWN_FILE.fullmatch(file.relative_to(root).as_posix()):
+            yield file
 
 
 def _checksum(value: bytes) -> bytes:

@@ -23,6 +23,15 @@ def read_text(path: Path) -> str:
         raise SightloreError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
 
 
+def name_as_text(name: PathLike) -> str:
+    """File names are UTF-8, whatever the locale says."""
+    return os.fsencode(name).decode("utf-8", "surrogateescape")
+
+
+def text_as_path(text: str) -> Path:
+    return Path(os.fsdecode(text.encode("utf-8", "surrogateescape")))
+
+
 def write_whole(contents: Mapping[Path, bytes], *, durable: bool = True) -> None:
     """Write every file beside its place, then move them into place in order."""
     staged = {path: path.with_name(f".{secrets.token_hex(8)}{UNFINISHED}") for path in contents}

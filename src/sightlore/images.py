@@ -1,8 +1,10 @@
 """Finding image files, and opening them as a viewer would show them."""
 
+import hashlib
 import io
 import os
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -10,7 +12,9 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
+from sightlore import archives
 from sightlore.cache import file_digest
+from sightlore.dates import year_taken
 from sightlore.errors import SightloreError, UnreadableImage
 from sightlore.files import natural_key
 
@@ -18,6 +22,7 @@ FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM")
 SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .png .webp .avif .heic .heif .tif .tiff .gif .bmp .ppm .pgm".split()
 )
+MAX_PIXELS = 250_000_000
 _QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations that swap width and height
 
 
@@ -26,6 +31,7 @@ class Picture:
     pixels: Image.Image  # upright RGB; may be smaller than the photo
     width: int  # of the upright photo
     height: int
+    year: int | None = None  # when it was taken, by its EXIF
 
 
 def is_hidden(name: str) -> bool:
@@ -36,8 +42,8 @@ def is_image_name(name: str) -> bool:
     return not is_hidden(name) and Path(name).suffix.lower() in SUFFIXES
 
 
-def list_images(folder: Path) -> list[Path]:
-    """Every image file at or below `folder`, in order, without hidden files and folders."""
+def list_files(folder: Path, wanted: Callable[[str], bool] = is_image_name) -> list[Path]:
+    """Every wanted file at or below `folder`, in order, without hidden files and folders."""
     found: list[Path] = []
     visited: set[Path] = set()
     for parent, folders, names in os.walk(folder, followlinks=True, onerror=_refuse_folder):
@@ -47,7 +53,7 @@ def list_images(folder: Path) -> list[Path]:
             continue
         visited.add(place)
         folders[:] = sorted(f for f in folders if not is_hidden(f))
-        found += [Path(parent, name) for name in names if is_image_name(name)]
+        found += [Path(parent, name) for name in names if wanted(name)]
     return sorted(found)
 
 
@@ -55,7 +61,7 @@ def require_images(folder: Path) -> list[Path]:
     if not folder.is_dir():
         problem = "is not a folder" if folder.exists() else "does not exist"
         raise SightloreError(f"{folder} {problem}. Name a folder of photos.")
-    if not (found := list_images(folder)):
+    if not (found := list_files(folder)):
         raise SightloreError(f"{folder} has no photos. Name a folder with JPEG, PNG or the like.")
     return found
 
@@ -71,9 +77,17 @@ def expand_folders(paths: Iterable[Path]) -> list[Path]:
 
 
 def image_digest(path: Path) -> str:
-    if not (path.is_file() and os.access(path, os.R_OK)):
-        raise UnreadableImage(path, "it is missing, or may not be read")
-    return file_digest(path)
+    """Like `content_digest`, but a file is read again only when it has been touched."""
+    return (
+        file_digest(path) if path.is_file() and os.access(path, os.R_OK) else content_digest(path)
+    )
+
+
+def content_digest(path: Path) -> str:
+    try:
+        return hashlib.sha256(archives.read_bytes(path)).hexdigest()
+    except OSError:
+        raise UnreadableImage(path, "it is missing, or may not be read") from None
 
 
 def open_picture(
@@ -82,30 +96,36 @@ def open_picture(
     """Decode `source`. With `at_least`, a large JPEG may come smaller, down to that many pixels."""
     if isinstance(source, Image.Image):
         return _decode(source, None)
-    _register_heif()
+    _prepare_pillow()
+    label = name if isinstance(source, bytes) else source
     try:
+        if isinstance(source, Path) and not source.is_file():
+            source = archives.read_bytes(source)
         with Image.open(
             io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS
         ) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
             return _decode(image, at_least)
     except UnidentifiedImageError:
         size = len(source) if isinstance(source, bytes) else source.stat().st_size
         reason = "it is not an image" if size else "the file is empty"
-    except Image.DecompressionBombError:
-        reason = "it has too many pixels"
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        reason = f"it has more than the limit of {MAX_PIXELS // 10**6} megapixels"
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
         reason = getattr(error, "strerror", None) or f"it is damaged ({error})"
-    raise UnreadableImage(name if isinstance(source, bytes) else source, reason)
+    raise UnreadableImage(label, reason)
 
 
 def _decode(image: Image.Image, at_least: int | None) -> Picture:
     width, height = image.size
-    if at_least and image.draft("RGB", (at_least, at_least)):
-        if image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
-            width, height = height, width
-        return Picture(_as_rgb(ImageOps.exif_transpose(image)), width, height)
-    upright = _as_rgb(ImageOps.exif_transpose(image))
-    return Picture(upright, *upright.size)
+    drafted = at_least and image.draft("RGB", (at_least, at_least))
+    upright, exif = _as_rgb(ImageOps.exif_transpose(image)), image.getexif()
+    if not drafted:
+        width, height = upright.size
+    elif exif.get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
+        width, height = height, width
+    return Picture(upright, width, height, year_taken(exif))
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:
@@ -150,7 +170,10 @@ def _refuse_folder(error: OSError) -> None:
 
 
 @cache
-def _register_heif() -> None:
+def _prepare_pillow() -> None:
     import pi_heif
 
+    if Image.MAX_IMAGE_PIXELS and Image.MAX_IMAGE_PIXELS < MAX_PIXELS:
+        Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+        warnings.filterwarnings("error", category=Image.DecompressionBombWarning)
     pi_heif.register_heif_opener()

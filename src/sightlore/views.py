@@ -27,6 +27,7 @@ def model_view(model: "sightlore.Model") -> Json:
     return {
         "concepts": list(map(_concept_view, model.concepts)),
         "dropped_photos": list(map(vars, model.dropped_photos)),
+        "fast": model.fast,
     }
 
 

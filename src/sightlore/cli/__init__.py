@@ -6,12 +6,15 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sightlore.cli import fewshot, learning, phrases, progress, tangram, using
+from sightlore.cli import fewshot, learning, phrases, progress, storing, tangram, using
 from sightlore.errors import SightloreError
 from sightlore.reporting import printable
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None and sys.getfilesystemencoding() != "utf-8":
+        # Arguments and file names are UTF-8 whatever the locale, which Python settles as it starts.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     options = _parser().parse_args(arguments)
@@ -35,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="sightlore", description="Teach a computer to see something, with no labelling."
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for subject in (learning, using, phrases, tangram, progress, fewshot):
+    for subject in (learning, using, phrases, storing, tangram, progress, fewshot):
         subject.add_commands(commands)
     return parser
 

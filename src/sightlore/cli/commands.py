@@ -30,9 +30,13 @@ def add_model(parser: ArgumentParser) -> None:
     parser.add_argument("--encoder", help="where the model's encoder is, if it has moved")
 
 
-def add_encoder(parser: ArgumentParser) -> None:
-    summary = "%(default)s (the default), or an OWL-ViT's hub name or folder"
-    parser.add_argument("--encoder", default=defaults.ENCODER, help=summary)
+def add_encoder(parser: ArgumentParser, default: str | None = defaults.ENCODER) -> None:
+    summary = f"{defaults.ENCODER} (the default), dinov2, or such a model's hub name or folder"
+    parser.add_argument("--encoder", default=default, help=summary)
+
+
+def add_fast(parser: ArgumentParser) -> None:
+    parser.add_argument("--fast", action="store_true", help="look less closely, and much faster")
 
 
 def add_number(parser: ArgumentParser, flag: str, default: float, summary: str) -> None:

@@ -10,6 +10,7 @@ from sightlore import defaults
 from sightlore.cli.commands import (
     Commands,
     add_encoder,
+    add_fast,
     add_list,
     add_model,
     add_number,
@@ -26,7 +27,7 @@ def add_commands(commands: Commands) -> None:
     add(
         "--from",
         dest="source",
-        help=f"a folder, or {', '.join(defaults.SERVICES)} (default: commons)",
+        help=f"a folder, an index, or {', '.join(defaults.SERVICES)} (default: commons)",
     )
     add("--out", metavar="MODEL", help="the model's folder (default: named after the concepts)")
     _add_corrections(parser)
@@ -38,7 +39,8 @@ def add_commands(commands: Commands) -> None:
     add_number(parser, "--max-variants", defaults.MAX_VARIANTS, "beside the plain one")
     budgets = f"{defaults.MAX_WEB_PHOTOS} from a search, {defaults.MAX_PHOTOS} from a folder"
     add("--max-photos", type=int, metavar="N", help=f"photos to learn from (default: {budgets})")
-    add_encoder(parser)
+    add_encoder(parser, None)
+    add_fast(parser)
 
     parser = command(commands, revise, "correct a model, or add photos, and learn it again")
     add_model(parser)
@@ -74,6 +76,7 @@ def learn(options: Namespace) -> None:
         ngram_viewer=options.ngram_viewer,
         periods=options.period,
         encoder=options.encoder,
+        fast=options.fast,
         all_photos=options.all,
         max_variants=options.max_variants,
         max_photos=options.max_photos,

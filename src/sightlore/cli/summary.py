@@ -23,9 +23,8 @@ def print_model(model: "sightlore.Model", as_json: bool) -> None:
             say(f"  Sense {number}: {', '.join(sense.words)} ({len(sense.photos)} photos; {fate})")
         for variant in concept.variants + concept.parts:
             others = ", ".join(phrase for phrase in variant.phrases if phrase != variant.name)
-            say(
-                f"  {variant.photos:5}  {variant.kind:11}  {variant.name}{f'  (also {others})' if others else ''}"
-            )
+            also = f"  (also {others})" if others else ""
+            say(f"  {variant.photos:5}  {variant.kind:11}  {variant.name}{also}")
         if concept.dropped:
             say(f"  Phrases dropped: {len(concept.dropped)}")
     if model.dropped_photos:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import jinja2
 
+from sightlore.concepts.paraphrase import LookTable
 from sightlore.concepts.records import Concept, DroppedPhoto, DroppedPhrase
 from sightlore.concepts.sources import Photo
-from sightlore.concepts.paraphrase import LookTable
 from sightlore.concepts.variance_graph import HEIGHT, WIDTH, variance_graph
 from sightlore.concepts.vocabulary.kinds import KINDS, PLAIN
 from sightlore.errors import UnreadableImage

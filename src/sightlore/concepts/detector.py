@@ -9,9 +9,9 @@ from sightlore.arrays import Floats, sigmoid, unit
 from sightlore.boxes import area
 from sightlore.concepts.actions import acting_logits
 from sightlore.concepts.parts import assign_parts
-from sightlore.defaults import MIN_SCORE
 from sightlore.concepts.regions import Regions
 from sightlore.concepts.suppression import one_box_an_object
+from sightlore.defaults import MIN_SCORE
 
 COMPONENT_SHARE = 0.8  # of a region's logit, the part that its best component decides
 SIZE_WEIGHT = 0.15  # at the same logit, a larger box is more often right

@@ -5,9 +5,11 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from sightlore.concepts.indexing.store import Index, open_if_whole
 from sightlore.concepts.records import Box, DroppedPhoto
 from sightlore.concepts.sources import Credit, Photo, download_path
 from sightlore.concepts.vocabulary.phrases import Phrase, PhraseKey
+from sightlore.files import name_as_text, text_as_path
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,16 @@ class Lesson:
     excluded_photos: list[str] = field(default_factory=list)
     periods: list[int] = field(default_factory=list)  # decades that a service was searched for
     index: str = ""  # the folder of the index that has the photos' regions, if any
+    fast: bool = False
+
+    def open_index(self) -> Index | None:
+        """Without it, photos are looked at like any others."""
+        return open_if_whole(Path(self.index)) if self.index else None
 
     def to_bytes(self) -> bytes:
         stored = asdict(replace(self, ngrams={}))
         for photo in stored["photos"]:
-            photo["path"] = "" if photo["url"] else str(photo["path"])
+            photo["path"] = "" if photo["url"] else name_as_text(photo["path"])
         stored["ngrams"] = {c: [[*p.key, p.text] for p in ps] for c, ps in self.ngrams.items()}
         return json.dumps(stored).encode()
 
@@ -64,5 +71,5 @@ class Lesson:
 def _photo(
     path: str, name: str, texts: list[str], url: str, credit: Any, year: int | None = None
 ) -> Photo:
-    file = download_path(url) if url else Path(path)
+    file = download_path(url) if url else text_as_path(path)
     return Photo(file, name, tuple(texts), url, credit and Credit(**credit), year)

@@ -1,4 +1,4 @@
-"""Looking at each photo once: regions from the cache, or else from the encoder."""
+"""Looking at each photo once: regions from an index or the cache, or else from the encoder."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -9,6 +9,7 @@ from PIL import Image
 
 from sightlore.cache import Cache
 from sightlore.concepts.encoders import Encoder
+from sightlore.concepts.indexing.store import Index
 from sightlore.concepts.regions import Sighting
 from sightlore.errors import UnreadableImage
 from sightlore.images import image_digest, open_picture
@@ -21,12 +22,17 @@ Seen = Sighting | UnreadableImage
 
 
 def look_at(
-    images: Sequence[Path | Image.Image], encoder: Encoder, reporter: Reporter, *, keep: bool = True
+    images: Sequence[Path | Image.Image],
+    encoder: Encoder,
+    reporter: Reporter,
+    *,
+    keep: bool = True,
+    index: Index | None = None,
 ) -> Iterator[Seen]:
     """One result an image, in order. With `keep`, a file's regions are cached as they are made."""
     cache = _cache(encoder)
-    new = [not _is_cached(image, cache) for image in images]
-    streams = max(1, min(sum(new), core_count(), MAX_STREAMS))
+    new = [not _is_stored(image, cache, index) for image in images]
+    streams = stream_count(sum(new))
     if any(new) and not all(new):
         reporter.note(f"Already seen: {new.count(False)} of {len(new)} photos.")
     see = partial(_see, encoder=encoder, cache=cache, streams=streams, keep=keep)
@@ -35,16 +41,31 @@ def look_at(
     unseen = [image for image, is_new in zip(images, new, strict=True) if is_new]
     made = reporter.track(map_in_order(see, unseen, streams), "Looking at photos", len(unseen))
     for image, is_new in zip(images, new, strict=True):
-        yield next(made) if is_new else see(image)
+        if is_new:
+            yield next(made)
+        elif index and isinstance(image, Path) and (look := index.look(image)):
+            yield Sighting.from_bytes(look.sighting)
+        else:
+            yield see(image)
     next(made, None)
 
 
 def look_ahead(arrivals: Iterable[Path], encoder: Encoder) -> None:
     """Cache each photo's regions while the next ones are still on their way."""
-    cache, streams = _cache(encoder), min(core_count(), MAX_STREAMS)
+    cache, streams = _cache(encoder), stream_count(MAX_STREAMS)
     see = partial(_see, encoder=encoder, cache=cache, streams=streams, keep=True)
-    for _ in map_in_order(see, (path for path in arrivals if not _is_cached(path, cache)), streams):
+    for _ in map_in_order(see, (path for path in arrivals if not _is_stored(path, cache)), streams):
         pass
+
+
+def stream_count(photos: int) -> int:
+    return max(1, min(photos, core_count(), MAX_STREAMS))
+
+
+def sight(image: Path | Image.Image, encoder: Encoder, streams: int) -> bytes:
+    picture = open_picture(image, at_least=encoder.side)
+    regions = encoder.encode(picture, streams=streams)
+    return Sighting(regions, picture.width, picture.height).to_bytes()
 
 
 def _cache(encoder: Encoder) -> Cache:
@@ -57,9 +78,7 @@ def _see(
     try:
         key = image_digest(image) if isinstance(image, Path) else None
         if not (stored := key and cache.get(key)):
-            picture = open_picture(image, at_least=encoder.side)
-            regions = encoder.encode(picture, streams=streams)
-            stored = Sighting(regions, picture.width, picture.height).to_bytes()
+            stored = sight(image, encoder, streams)
             if key and keep:
                 cache.put(key, stored)
     except UnreadableImage as error:
@@ -68,7 +87,9 @@ def _see(
     return Sighting.from_bytes(stored)
 
 
-def _is_cached(image: Path | Image.Image, cache: Cache) -> bool:
+def _is_stored(image: Path | Image.Image, cache: Cache, index: Index | None = None) -> bool:
     with suppress(UnreadableImage):
-        return isinstance(image, Path) and image_digest(image) in cache
+        return isinstance(image, Path) and bool(
+            (index and index.look(image)) or image_digest(image) in cache
+        )
     return False

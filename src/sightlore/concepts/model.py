@@ -44,6 +44,7 @@ class Model:
         self._encoder_name = str(encoder or self._learned.encoder)
         self._reporter = reporter
         self.path = path
+        self.fast = self._learned.fast
         self.atlas = path / storage.ATLAS
         self.concepts: list[Concept] = self._learned.concepts
         self.detectors = self._learned.detectors
@@ -82,7 +83,7 @@ class Model:
             sightings = look_at(photos, self.encoder, self._reporter, keep=cache)
             for photo, seen in zip(photos, sightings, strict=True):
                 if isinstance(seen, Sighting):
-                    yield self._find(
+                    yield self.find_in(
                         str(photo) if isinstance(photo, Path) else None, seen, min_score
                     )
                 elif len(inputs) == 1:
@@ -120,7 +121,7 @@ class Model:
 
     @cached_property
     def encoder(self) -> Encoder:
-        encoder = open_encoder(self._encoder_name, self._reporter)
+        encoder = open_encoder(self._encoder_name, self._reporter, self.fast)
         if encoder.fingerprint != self._learned.fingerprint:
             raise SightloreError(
                 f"{self.path} was learned with other encoder weights than {encoder.name} has. "
@@ -134,9 +135,9 @@ class Model:
             sightings = look_at([f.image for f in batch], self.encoder, Reporter(quiet=True))
             for frame, seen in zip(batch, sightings, strict=True):
                 if isinstance(seen, Sighting):
-                    yield replace(self._find(str(path), seen, min_score), frame=frame)
+                    yield replace(self.find_in(str(path), seen, min_score), frame=frame)
 
-    def _find(self, file: str | None, seen: Sighting, min_score: float) -> PhotoDetections:
+    def find_in(self, file: str | None, seen: Sighting, min_score: float) -> PhotoDetections:
         detections = [
             interpret(find, concept, seen, file)
             for concept, detector in zip(self.concepts, self.detectors, strict=True)

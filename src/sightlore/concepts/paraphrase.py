@@ -120,7 +120,7 @@ class LookTable:
 
     @cached_property
     def _spaces(self) -> dict[str | None, Floats]:
-        """Two kinds of dog differ only against other dogs; a dog and a puppy, against everything."""
+        """Kinds of dog are compared against other dogs; a dog and a puppy, against everything."""
         pools: dict[str | None, Floats] = {
             c: self.looks[whole.rows] for c, whole in self._wholes.items()
         }

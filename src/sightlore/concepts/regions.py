@@ -1,6 +1,6 @@
 """What an encoder sees in a photo. Everything that is learned is linear in these numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,12 +19,15 @@ class Regions:
     scene: Floats  # (scene features,)
 
     @classmethod
-    def stack(cls, photos: Sequence["Regions"]) -> "Regions":
-        return cls(
-            np.stack([photo.boxes for photo in photos], dtype=np.float32),
-            np.stack([photo.features for photo in photos], dtype=np.float32),
-            np.stack([photo.scene for photo in photos], dtype=np.float32),
-        )
+    def stack(cls, photos: Iterable["Regions"], count: int) -> "Regions":
+        """One photo at a time, so that memory never holds them twice."""
+        stacks: list[Floats] = []
+        for k, photo in enumerate(photos):
+            parts = vars(photo).values()
+            stacks = stacks or [np.empty((count, *part.shape), np.float32) for part in parts]
+            for stack, part in zip(stacks, parts, strict=True):
+                stack[k] = part
+        return cls(*stacks)
 
     def __len__(self) -> int:
         return len(self.boxes)

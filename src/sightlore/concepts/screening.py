@@ -1,57 +1,49 @@
 """Dropping the photos that would mislead: unreadable, extreme in shape, or copies of another."""
 
-import struct
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from PIL import Image
 
-from sightlore.arrays import Floats
-from sightlore.cache import Cache
+from sightlore.concepts.glance import THUMBNAIL, Glance, cached_glance
+from sightlore.concepts.indexing.store import Index
 from sightlore.concepts.records import DroppedPhoto
 from sightlore.concepts.sources import Photo
 from sightlore.errors import UnreadableImage
-from sightlore.images import image_digest, open_picture
 from sightlore.parallel import core_count, map_in_order
 from sightlore.reporting import Reporter
 
 MAX_ASPECT = 2.5
 MIN_SIDE = 32
-THUMBNAIL = 16
 # Copies correlate closely and differ nowhere by much. The second test keeps frames from a fixed
 # camera, which agree everywhere but at the object.
 COPY_CORRELATION = 0.97
 COPY_LARGEST_DIFFERENCE = 1.0  # in standard deviations of the thumbnail
 RELATIVE_CORRELATION = 0.93
-_SIZE = struct.Struct("<II")
 
 
-@dataclass(frozen=True)
-class Glance:
-    photo: Photo
-    pixel_count: int
-    thumbnail: Floats  # (values,), with mean 0 and variance 1
-
-
-def screen(photos: list[Photo], reporter: Reporter) -> tuple[list[Photo], list[DroppedPhoto]]:
+def screen(
+    photos: list[Photo], reporter: Reporter, index: Index | None = None
+) -> tuple[list[Photo], list[DroppedPhoto]]:
     """The photos to learn from, and why each other one went. A copy's text goes to its original."""
-    usable: list[Glance] = []
+    usable: list[tuple[Photo, Glance]] = []
     dropped: list[DroppedPhoto] = []
-    glances = map_in_order(_glance, photos, core_count())
-    for glance in reporter.track(glances, "Checking photos", len(photos)):
+    glances = map_in_order(partial(_glance, index=index), photos, core_count())
+    tracked = reporter.track(glances, "Checking photos", len(photos))
+    for glance, photo in zip(tracked, photos, strict=True):
         if isinstance(glance, Glance):
-            usable.append(glance)
+            usable.append((replace(photo, year=photo.year or glance.year), glance))
             continue
         dropped.append(glance)
         if glance.reason.startswith("unreadable"):
             reporter.note(f"Skipped {glance.file}, {glance.reason}.")
 
-    usable.sort(key=lambda glance: -glance.pixel_count)
+    usable.sort(key=lambda each: -each[1].width * each[1].height)
     kept: dict[int, Photo] = {}
-    for index, original in enumerate(_originals(usable)):
-        photo = usable[index].photo
-        if original == index:
-            kept[index] = photo
+    for k, original in enumerate(_originals([glance for _, glance in usable])):
+        photo = usable[k][0]
+        if original == k:
+            kept[k] = photo
         else:
             texts = tuple(dict.fromkeys(kept[original].texts + photo.texts))
             kept[original] = replace(kept[original], texts=texts)
@@ -72,23 +64,18 @@ def relative_groups(photos: list[Photo]) -> list[int]:
     return list(map(int, connected_components(related, directed=False)[1]))
 
 
-def _glance(photo: Photo) -> Glance | DroppedPhoto:
-    def measure() -> bytes:
-        picture = open_picture(photo.path, at_least=8 * THUMBNAIL)
-        small = picture.pixels.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BILINEAR)
-        return _SIZE.pack(picture.width, picture.height) + small.tobytes()
-
+def _glance(photo: Photo, index: Index | None = None) -> Glance | DroppedPhoto:
     try:
-        measured = Cache("thumbnails-1").get_or_make(image_digest(photo.path), measure)
+        look = index and index.look(photo.path)
+        glance = Glance.from_bytes(look.glance if look else cached_glance(photo.path))
     except UnreadableImage as error:
         return DroppedPhoto(photo.name, f"unreadable: {error.reason}")
-    width, height = _SIZE.unpack_from(measured)
+    width, height = glance.width, glance.height
     if max(width, height) > MAX_ASPECT * min(width, height):
         return DroppedPhoto(photo.name, f"aspect ratio beyond {MAX_ASPECT} ({width}x{height})")
     if min(width, height) < MIN_SIDE:
         return DroppedPhoto(photo.name, f"too small ({width}x{height})")
-    values = np.frombuffer(measured, np.uint8, offset=_SIZE.size).astype(np.float32)
-    return Glance(photo, width * height, (values - values.mean()) / max(float(values.std()), 1e-3))
+    return glance
 
 
 def _originals(glances: list[Glance]) -> list[int]:

@@ -31,6 +31,7 @@ ATLAS = "atlas.html"
 class Learned:
     encoder: str
     fingerprint: str
+    fast: bool
     concepts: list[Concept]
     detectors: list[Detector]  # one a concept
     dropped_photos: list[DroppedPhoto]
@@ -45,7 +46,11 @@ def save(learned: Learned, parts: dict[str, bytes], atlas: str, folder: Path) ->
         }
     )
     facts = {
-        "encoder": {"name": learned.encoder, "fingerprint": learned.fingerprint},
+        "encoder": {
+            "name": learned.encoder,
+            "fingerprint": learned.fingerprint,
+            "fast": learned.fast,
+        },
         "concepts": [asdict(concept) for concept in learned.concepts],
         "dropped_photos": [asdict(photo) for photo in learned.dropped_photos],
     }
@@ -106,7 +111,8 @@ def _parse(manifest: dict[str, Any], folder: Path) -> Learned:
         raise ValueError("its variants do not match its weights")
     dropped = [DroppedPhoto(**photo) for photo in manifest["dropped_photos"]]
     encoder = manifest["encoder"]
-    return Learned(encoder["name"], encoder["fingerprint"], concepts, detectors, dropped)
+    fast = manifest["version"] > 1 and encoder["fast"]
+    return Learned(encoder["name"], encoder["fingerprint"], fast, concepts, detectors, dropped)
 
 
 def _concept(

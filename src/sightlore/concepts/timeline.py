@@ -71,7 +71,7 @@ def timeline(
     model: PathLike | None = None,
     phrases: int = defaults.TIMELINE_PHRASES,
 ) -> Timeline:
-    """From `ngrams`, or else from the table that `fetch_ngrams` made, and from a model's periods."""
+    """From `ngrams` or the table that `fetch_ngrams` made, and from a model's periods."""
     require_between("phrases", phrases, 1, 10_000)
     term = Term.parse(concept)
     files = list(map(Path, as_list(ngrams))) or [
@@ -107,8 +107,8 @@ def _periods(term: Term, model: Path, *, required: bool) -> list[tuple[str, int]
     variants = concepts[term.noun].variants
     if required and not any(variant.period for variant in variants):
         raise SightloreError(
-            f"{model} has no periods of {term.name}: its photos had no dates, or looked alike in all. "
-            f"Its variants are: {', '.join(variant.name for variant in variants)}."
+            f"{model} has no periods of {term.name}: its photos had no dates, or looked alike in "
+            f"all. Its variants are: {', '.join(variant.name for variant in variants)}."
         )
     return [(variant.period, variant.photos) for variant in variants if variant.period]
 
@@ -135,7 +135,8 @@ def _yearly_counts(term: Term, files: Sequence[Path]) -> dict[str, Years]:
     if not dated:
         held = f"only totals, for {', '.join(list(counts)[:8])}" if counts else "no phrase of it"
         raise SightloreError(
-            f"{files[0]} has no counts by year for {term.name}: it has {held}. Give Google's own files."
+            f"{files[0]} has no counts by year for {term.name}: it has {held}. "
+            "Give Google's own files."
         )
     return dated
 

@@ -1,13 +1,15 @@
 """True boxes, from a PASCAL VOC folder or a COCO file."""
 
 import json
+import math
 import xml.etree.ElementTree as ElementTree
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from sightlore.errors import SightloreError
-from sightlore.files import read_text
+from sightlore.files import name_as_text, read_text, text_as_path
 from sightlore.images import require_images
 
 VOC_SPELLINGS = {
@@ -24,6 +26,10 @@ class TrueBox:
     label: str
     xyxy: tuple[float, float, float, float]
     difficult: bool
+
+    def __post_init__(self) -> None:
+        if not all(map(math.isfinite, self.xyxy)):
+            raise ValueError(f"the box {self.xyxy} is not finite")
 
 
 Truth = dict[Path, list[TrueBox]]
@@ -54,11 +60,12 @@ class _PhotoFinder:
 
     def __call__(self, names: list[str]) -> Path:
         for name in map(PureWindowsPath, names):  # it reads both kinds of slash
-            if (direct := self._root / name.as_posix()).is_file():
-                return direct
+            with suppress(OSError, ValueError):  # no file can have such a name
+                if (direct := self._root / text_as_path(name.as_posix())).is_file():
+                    return direct
             if not self._by_stem:
                 for photo in require_images(self._root):
-                    self._by_stem[photo.stem].append(photo)
+                    self._by_stem[name_as_text(photo.stem)].append(photo)
             if len(found := self._by_stem.get(name.stem, [])) == 1:
                 return found[0]
             if found:
@@ -71,7 +78,9 @@ class _PhotoFinder:
 
 
 def _read_voc(folder: Path) -> _Listed:
-    files = sorted((folder / "Annotations").glob("[!.]*.xml")) or sorted(folder.glob("[!.]*.xml"))
+    files = sorted((folder / "Annotations").glob("[!.]*.[xX][mM][lL]")) or sorted(
+        folder.glob("[!.]*.[xX][mM][lL]")
+    )
     if not files:
         raise SightloreError(
             f"{folder} has no Annotations/*.xml. Name a VOC folder or a COCO file."
@@ -81,9 +90,11 @@ def _read_voc(folder: Path) -> _Listed:
         try:
             root = ElementTree.parse(file).getroot()
             boxes = [_voc_box(element) for element in root.findall("object")]
-        except (ElementTree.ParseError, ValueError) as error:
+        except (ElementTree.ParseError, ValueError, LookupError) as error:
             raise SightloreError(f"{file} is not a VOC annotation ({error}). Mend it.") from None
-        listed.append(([f"{file.stem}.jpg", root.findtext("filename", file.stem)], boxes))
+        listed.append(
+            ([f"{name_as_text(file.stem)}.jpg", root.findtext("filename") or file.stem], boxes)
+        )
     return listed
 
 
@@ -107,6 +118,6 @@ def _read_coco(file: Path) -> _Listed:
                 TrueBox(label, (x, y, x + width, y + height), crowd)
             )
         return [([str(image["file_name"])], boxes[image["id"]]) for image in coco["images"]]
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise SightloreError(f"{file} is not COCO JSON ({cause}). Mend it.") from None

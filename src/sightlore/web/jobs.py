@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -134,7 +135,8 @@ class Queue:
             except Exception as error:
                 logging.getLogger("sightlore").exception("Job %d failed", job.id)
                 job.error = f"Sightlore failed ({error!r}). The server's log has the details."
-            with self._changed:
+            # On a full disk the job stays marked as running there, and the next start repeats it.
+            with self._changed, suppress(OSError):
                 self._set(job, "failed" if job.error else "done")
 
     def _next(self) -> Job | None:

@@ -17,7 +17,7 @@ from sightlore.web.workspace import Workspace
 _CORRECTIONS: Json = {"examples": [dict], "exclude": [str], "sense": int}
 FIELDS: dict[str, Json] = {
     "learn": _CORRECTIONS
-    | {"concepts": [str], "source": str, "licenses": [str], "max_photos": int},
+    | {"concepts": [str], "source": str, "licenses": [str], "max_photos": int, "fast": bool},
     "revise": _CORRECTIONS
     | {"model": str, "exclude_photos": [str], "restore": [str], "add": [str]},
     "export": {"model": str, "format": str, "variants": str, "licenses": [str]},

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
+from sightlore.archives import is_shard_name
 from sightlore.concepts import storage
 from sightlore.concepts.lesson import Lesson
 from sightlore.concepts.model import Model
@@ -14,7 +15,7 @@ from sightlore.concepts.sources import Photo
 from sightlore.defaults import SERVICES
 from sightlore.errors import SightloreError
 from sightlore.files import safe_name, write_whole
-from sightlore.images import Picture, open_picture, require_images
+from sightlore.images import Picture, list_files, open_picture, require_images
 from sightlore.model_folder import MANIFEST
 from sightlore.reporting import Reporter
 
@@ -26,7 +27,8 @@ class Missing(SightloreError):
 class Workspace:
     def __init__(self, root: Path, folders: Sequence[Path], encoder: str) -> None:
         for folder in folders:
-            require_images(folder)
+            if not (folder.is_dir() and list_files(folder, is_shard_name)):
+                require_images(folder)
         self.root, self.encoder = root.resolve(), encoder
         self.folders = [folder.resolve() for folder in folders]
         self.models, self.uploads = self.root / "models", self.root / "uploads"

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from sightlore.arrays import Floats
 from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
 from sightlore.concepts.encoders.transformer import Block, Weights, spreading_rotation
 from sightlore.reporting import Reporter

@@ -9,8 +9,8 @@ from types import ModuleType
 from typing import Any
 
 from sightlore.cache import Cache
-from sightlore.parallel import core_count
 from sightlore.errors import SightloreError
+from sightlore.parallel import core_count
 from sightlore.reporting import Reporter
 
 

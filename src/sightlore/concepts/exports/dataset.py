@@ -7,8 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
+from sightlore.archives import is_present, read_bytes
+from sightlore.concepts.indexing.store import Index
+from sightlore.concepts.looking import look_at
 from sightlore.concepts.model import Model
 from sightlore.concepts.records import Detection, PhotoDetections
+from sightlore.concepts.regions import Sighting
 from sightlore.concepts.screening import relative_groups
 from sightlore.concepts.sources import Photo
 from sightlore.errors import SightloreError
@@ -35,7 +39,7 @@ class Item:
 
     def jpeg(self) -> bytes:
         """Upright and without EXIF, so that boxes agree in every tool and no location leaks."""
-        original = self.photo.path.read_bytes()
+        original = read_bytes(self.photo.path)
         if original.startswith(b"\xff\xd8"):
             image = JpegImageFile(io.BytesIO(original))
             if image.mode == "RGB" and all(kind in ("APP0", "APP14") for kind, _ in image.applist):
@@ -58,9 +62,14 @@ class Dataset:
 
 
 def box_photos(
-    model: Model, photos: Sequence[Photo], min_score: float, val_share: float, reporter: Reporter
+    model: Model,
+    photos: Sequence[Photo],
+    index: Index | None,
+    min_score: float,
+    val_share: float,
+    reporter: Reporter,
 ) -> list[Item]:
-    present = [photo for photo in photos if photo.path.is_file()]
+    present = [photo for photo in photos if is_present(photo.path)]
     if not present:
         raise SightloreError(
             f"The model's photos are gone, such as {photos[0].path}. "
@@ -74,7 +83,12 @@ def box_photos(
         sure = all(detection.score >= min_score for detection in found.detections)
         return sure and all(c in boxed for c, names in expected.items() if name in names)
 
-    results = model.detect_each([photo.path for photo in present], min_score=DOUBT * min_score)
+    sightings = look_at([photo.path for photo in present], model.encoder, reporter, index=index)
+    results = (
+        model.find_in(str(photo.path), seen, DOUBT * min_score)
+        for photo, seen in zip(present, sightings, strict=True)
+        if isinstance(seen, Sighting)
+    )
     complete = list(filter(is_complete, results))
     if not complete:
         raise SightloreError("No photo has all of its objects surely boxed. Lower --min-score.")

@@ -8,11 +8,11 @@ import json
 import numpy as np
 from onnx import TensorProto
 
+from sightlore.arrays import Floats
 from sightlore.concepts import detector as rules
 from sightlore.concepts import suppression
 from sightlore.concepts.detector import Detector
 from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
-from sightlore.arrays import Floats
 from sightlore.concepts.exports.action_graph import add_acting_logits
 from sightlore.concepts.model import Model
 

@@ -55,9 +55,8 @@ def export(
         chosen = [p for p in chosen if p.credit and licence_code(p.credit.licence) in licences]
         if not chosen:
             raise SightloreError(f"No photo is under {', '.join(licences)}. Allow more licences.")
-    items = box_photos(
-        loaded, recover(chosen, lesson.source, photos, reporter), min_score, val_share, reporter
-    )
+    chosen = recover(chosen, lesson.source, photos, reporter)
+    items = box_photos(loaded, chosen, lesson.open_index(), min_score, val_share, reporter)
     as_classes = variants == "classes"
     kinds = [kind for c in loaded.concepts for kind in (c.variants if as_classes else [c])]
     dataset = Dataset(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sightlore.arrays import Bools, Floats, sigmoid
+from sightlore.boxes import area
 from sightlore.concepts.actions import situations
 from sightlore.concepts.encoders import Encoder
 from sightlore.concepts.learning.grounding import MIN_PHOTOS, USUAL_MIDDLE, USUAL_SLOPE, Grounding
@@ -16,7 +17,6 @@ from sightlore.concepts.regions import Regions
 from sightlore.concepts.suppression import one_box_an_object
 from sightlore.concepts.vocabulary.kinds import actor_of
 from sightlore.concepts.vocabulary.words import Term
-from sightlore.boxes import area
 
 ACTORS_A_PHOTO = 4
 BLOCK_WEIGHTS = (1.4, 1.0, 0.7, 0.6, 0.35)  # itself, near, held, scene, prominence
@@ -68,7 +68,7 @@ def learn_actions(
 
 
 def _train_judges(regions: Regions, actor_logits: Floats, named: Bools) -> Floats:
-    """`named` is (photos, actions). A photo's text is taken to be about its most prominent actor."""
+    """`named` is (photos, actions). A text is taken to be about the most prominent actor."""
     rows, owners, leading = [], [], []
     for photo, logits in enumerate(actor_logits):
         seen = regions.one(photo)

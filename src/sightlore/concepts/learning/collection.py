@@ -1,13 +1,14 @@
 """A lesson's photos: screened, looked at, and marked with the concepts that their text names."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from sightlore.arrays import Bools, spread
 from sightlore.concepts.encoders import Encoder
+from sightlore.concepts.indexing.store import Index
 from sightlore.concepts.learning.grounding import MIN_PHOTOS
 from sightlore.concepts.lesson import Lesson
 from sightlore.concepts.looking import look_at
@@ -20,6 +21,8 @@ from sightlore.concepts.vocabulary.words import Term
 from sightlore.defaults import SERVICES
 from sightlore.errors import SightloreError, UnreadableImage
 from sightlore.reporting import Reporter
+
+SHORTLIST = 1.25
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,26 @@ class Collection(Selection):
     sizes: list[tuple[int, int]]
 
 
-def select_photos(lesson: Lesson, terms: Sequence[Term], reporter: Reporter) -> Selection:
+def shortlist(
+    photos: list[Photo], lesson: Lesson, terms: Sequence[Term], reporter: Reporter
+) -> list[Photo]:
+    """Of a large collection, a few more than will be learned from: screening drops some."""
+    if len(photos) <= (most := int(SHORTLIST * lesson.max_photos)):
+        return photos
+    reporter.note(f"Taking a sample of the collection's {len(photos)} photos.")
+    _, photos, _ = _apply_exclusions(replace(lesson, photos=photos), terms, set())
+    marks = [np.array([term.occurs_in_any(p.texts) for p in photos]) for term in terms]
+    kept = _sample(marks, np.zeros(len(photos), bool), most)
+    return [photos[k] for k in np.flatnonzero(kept)]
+
+
+def select_photos(
+    lesson: Lesson, terms: Sequence[Term], reporter: Reporter, index: Index | None = None
+) -> Selection:
     """Everything that needs no encoder, so that a hopeless folder is refused at once."""
     example_names = {shown.photo for shown in lesson.examples}
     examples, others, dropped = _apply_exclusions(lesson, terms, example_names)
-    others, screened_out = screen(others, reporter)
+    others, screened_out = screen(others, reporter, index)
     dropped = [*screened_out, *dropped, *lesson.unfetched]
     if len(others) < MIN_PHOTOS and not examples:
         example = f" ({dropped[0].file}: {dropped[0].reason})" if dropped else ""
@@ -54,24 +72,34 @@ def select_photos(lesson: Lesson, terms: Sequence[Term], reporter: Reporter) -> 
 
     most = lesson.max_photos
     reporter.note(f"Learning from {most} of {len(photos)} photos; --max-photos sets that.")
-    kept = np.arange(len(photos)) < len(examples)
-    for marks in named.values():
-        kept[spread(np.flatnonzero(marks), most // (2 * len(terms)))] = True
-    kept[spread(np.flatnonzero(~kept), max(0, most - int(kept.sum())))] = True
+    kept = _sample(list(named.values()), np.arange(len(photos)) < len(examples), most)
     dropped += [DroppedPhoto(photos[k].name, "beyond --max-photos") for k in np.flatnonzero(~kept)]
     named = {term: marks[kept] for term, marks in named.items()}
     return Selection([photos[k] for k in np.flatnonzero(kept)], named, dropped)
 
 
-def look_at_selection(selection: Selection, encoder: Encoder, reporter: Reporter) -> Collection:
-    sightings = []
-    for seen in look_at([photo.path for photo in selection.photos], encoder, reporter):
-        if isinstance(seen, UnreadableImage):  # an example, or a photo changed since screening
-            raise SightloreError(f"{seen} Restore it or exclude it, and run again.")
-        sightings.append(seen)
-    regions = Regions.stack([seen.regions for seen in sightings])
-    sizes = [(seen.width, seen.height) for seen in sightings]
+def look_at_selection(
+    selection: Selection, encoder: Encoder, reporter: Reporter, index: Index | None = None
+) -> Collection:
+    paths, sizes = [photo.path for photo in selection.photos], []
+
+    def each_photo() -> Iterator[Regions]:
+        for seen in look_at(paths, encoder, reporter, index=index):
+            if isinstance(seen, UnreadableImage):  # an example, or a photo changed since screening
+                raise SightloreError(f"{seen} Restore it or exclude it, and run again.")
+            sizes.append((seen.width, seen.height))
+            yield seen.regions
+
+    regions = Regions.stack(each_photo(), len(paths))
     return Collection(selection.photos, selection.named, selection.dropped, regions, sizes)
+
+
+def _sample(named: Sequence[Bools], kept: Bools, most: int) -> Bools:
+    """Half of the places are for photos that name a concept."""
+    for marks in named:
+        kept[spread(np.flatnonzero(marks), most // (2 * len(named)))] = True
+    kept[spread(np.flatnonzero(~kept), max(0, most - int(kept.sum())))] = True
+    return kept
 
 
 def _apply_exclusions(
@@ -92,7 +120,7 @@ def _apply_exclusions(
 
 
 def _named(term: Term, photos: Sequence[Photo], lesson: Lesson, reporter: Reporter) -> Bools:
-    named = np.array([lesson.all_photos or any(map(term.occurs_in, p.texts)) for p in photos])
+    named = np.array([lesson.all_photos or term.occurs_in_any(p.texts) for p in photos])
     examples = {shown.photo for shown in lesson.examples}
     in_text = any(mark and p.name not in examples for mark, p in zip(named, photos, strict=True))
     title = "" if lesson.source in SERVICES else Path(lesson.source).name

@@ -8,8 +8,7 @@ from sightlore.concepts.learning.collection import Collection
 from sightlore.concepts.learning.components import Background, learn_components
 from sightlore.concepts.learning.instances import Instances
 from sightlore.concepts.learning.part_finding import FoundPart, find_parts, find_vetoes, likest_noun
-from sightlore.concepts.learning.periods import find_periods
-from sightlore.concepts.vocabulary.kinds import PLAIN, kind_of
+from sightlore.concepts.learning.periods import find_periods, year_of
 from sightlore.concepts.learning.presence import has_background
 from sightlore.concepts.learning.study import Findings, Study
 from sightlore.concepts.learning.variants import PhraseGroup, merge_lookalikes, train_namers
@@ -22,6 +21,7 @@ from sightlore.concepts.records import (
     Variant,
 )
 from sightlore.concepts.regions import in_pixels
+from sightlore.concepts.vocabulary.kinds import PLAIN, kind_of
 
 
 def learn_concept(study: Study, found: Findings) -> tuple[Concept, Detector]:
@@ -30,7 +30,8 @@ def learn_concept(study: Study, found: Findings) -> tuple[Concept, Detector]:
     reporter.announce(name, "pruned", [phrase.text for phrase in found.visual])
     groups, left_out = merge_lookalikes(found.visual, study.lesson.max_variants)
     reporter.announce(name, "variants", [group.phrases[0] for group in groups])
-    years = [study.collection.photos[photo].year for photo in instances.photos[found.best]]
+    photos = [study.collection.photos[photo] for photo in instances.photos[found.best]]
+    years = [year_of(photo, study.lesson.periods) for photo in photos]
     periods, timeless = find_periods(study.term, years, found.ridge)
     groups += periods
     namers = train_namers(groups, instances, found.ridge)

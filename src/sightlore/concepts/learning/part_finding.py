@@ -59,7 +59,7 @@ def find_parts(
 
 
 def find_vetoes(noun: str, regions: Regions, instances: Instances, encoder: Encoder) -> Floats:
-    """(features + 1, n): above zero, a region looks more like a part or a companion than a whole."""
+    """(features + 1, n): above zero, a region looks like a part or a companion, not a whole."""
     rivals = encoder.queries([*PARTS.get(noun, ()), *EVERYDAY_NOUNS], quick=True)
     vetoes = rivals - encoder.queries([noun], quick=True)
     vetoes[-1] -= COMPANION_MARGIN

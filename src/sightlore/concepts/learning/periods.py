@@ -9,10 +9,20 @@ from sightlore.concepts.learning.pruning import MIN_PHRASE_PHOTOS, keep_visual
 from sightlore.concepts.learning.ridge import Ridge
 from sightlore.concepts.learning.variants import PhraseGroup
 from sightlore.concepts.records import DroppedPhrase
+from sightlore.concepts.sources import Photo
 from sightlore.concepts.vocabulary.words import Term
+from sightlore.dates import decade_in
 
 MAX_PERIODS = 12
 YEARLY_SPAN = 15  # photos from fewer years than this are told apart by year, not by decade
+
+
+def year_of(photo: Photo, searched: Sequence[int]) -> int | None:
+    """A car of the 1920s may have been photographed last year, so a stated decade comes first."""
+    stated = {decade for text in photo.texts if (decade := decade_in(text))}
+    if searched:
+        stated &= set(searched)
+    return stated.pop() if len(stated) == 1 else None if searched else photo.year
 
 
 def find_periods(
@@ -22,7 +32,7 @@ def find_periods(
     dated = np.array([year or 0 for year in years])
     if (dated > 0).sum() < 2 * MIN_PHRASE_PHOTOS:
         return [], []
-    step = 1 if np.ptp(dated[dated > 0]) < YEARLY_SPAN else 10
+    step = 1 if np.ptp(dated[dated > 0]) < YEARLY_SPAN and (dated % 10).any() else 10
     starts = dated // step * step
     if len(spans := _spans(starts[dated > 0])) < 2:
         return [], []

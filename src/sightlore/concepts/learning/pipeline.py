@@ -10,6 +10,8 @@ from threadpoolctl import threadpool_limits
 from sightlore import defaults
 from sightlore.concepts import storage
 from sightlore.concepts.encoders import open_encoder
+from sightlore.concepts.indexing.store import Index, is_index, open_if_whole, usual_place
+from sightlore.concepts.learning.collection import shortlist
 from sightlore.concepts.learning.grounding import MIN_PHOTOS
 from sightlore.concepts.learning.teaching import Examples, teach, with_examples, with_photos
 from sightlore.concepts.lesson import Lesson
@@ -21,7 +23,7 @@ from sightlore.concepts.vocabulary.ngrams import read_phrases
 from sightlore.concepts.vocabulary.words import Term
 from sightlore.dates import year_in
 from sightlore.errors import SightloreError
-from sightlore.files import PathLike, safe_name
+from sightlore.files import PathLike, safe_name, text_as_path
 from sightlore.plural import as_list
 from sightlore.reporting import Reporter
 
@@ -40,7 +42,8 @@ def learn(
     ngrams: PathLike | Sequence[PathLike] = (),
     ngram_viewer: bool = False,
     periods: int | str | Sequence[int | str] = (),
-    encoder: PathLike = defaults.ENCODER,
+    encoder: PathLike | None = None,
+    fast: bool = False,
     all_photos: bool = False,
     max_variants: int = defaults.MAX_VARIANTS,
     max_photos: int | None = None,
@@ -49,8 +52,8 @@ def learn(
 ) -> Model:
     """Learn `concepts`, and save the model in the folder `out`.
 
-    `source` is a folder or a service's name. It defaults to Wikimedia Commons, but with `examples`
-    to nothing, as a private name should not be sent anywhere unasked.
+    `source` is a folder, an index or a service's name. It defaults to Wikimedia Commons, but with
+    `examples` to nothing, as a private name should not be sent anywhere unasked.
     """
     reporter = reporter or Reporter()
     terms = _parse_terms(as_list(concepts))
@@ -61,9 +64,17 @@ def learn(
     if max_photos is None:
         max_photos = defaults.MAX_WEB_PHOTOS if on_web else defaults.MAX_PHOTOS
     _check_options(on_web, licences, all_photos, sense, max_variants, max_photos)
-    folder = Path(safe_name(" ".join(t.name for t in terms), "model") if out is None else out)
+    usual_name = text_as_path(safe_name(" ".join(term.name for term in terms), "model"))
+    folder = usual_name if out is None else Path(out)
     storage.FORMAT.check_replaceable(folder)
 
+    index = (
+        Index(Path(source).resolve()) if source and not on_web and is_index(Path(source)) else None
+    )
+    if index:
+        source, encoder = index.facts.source, encoder or index.facts.encoder
+        fast = fast or index.facts.fast
+    encoder = str(encoder or defaults.ENCODER)
     phrases = read_phrases(list(map(Path, as_list(ngrams))), terms, reporter, viewer=ngram_viewer)
     lesson = Lesson(
         concepts=[term.name for term in terms],
@@ -79,17 +90,22 @@ def learn(
         private=bool(examples),
         excluded_phrases=as_list(exclude),
         periods=_decades(as_list(periods), on_web),
+        fast=fast,
     )
     lesson = with_examples(lesson, as_list(examples))
     if on_web:
-        lesson = _with_web_photos(lesson, licences, str(encoder), reporter)
+        lesson = _with_web_photos(lesson, licences, encoder, reporter)
     elif source or not examples:
-        lesson = _with_source(lesson, FolderSource(Path(source)), reporter)
-    return teach(lesson, folder, str(encoder), reporter)
+        own = index or open_if_whole(usual_place(Path(source), encoder, fast))
+        lesson = replace(lesson, index=str(own.folder) if own else "")
+        origin = Path(source).resolve() if own else Path(source)  # as the index spells it
+        lesson = _with_source(lesson, index or FolderSource(origin), reporter)
+    return teach(lesson, folder, encoder, reporter)
 
 
 def _with_source(lesson: Lesson, source: Source, reporter: Reporter) -> Lesson:
     photos, unfetched = source.photos(reporter)
+    photos = shortlist(photos, lesson, list(map(Term.parse, lesson.concepts)), reporter)
     return replace(with_photos(lesson, photos), unfetched=unfetched)
 
 
@@ -102,7 +118,7 @@ def _with_web_photos(
     service = open_service(lesson.source)
     if service.advice:
         reporter.note(service.advice)
-    source = WebSource(service, lesson, licences, open_encoder(encoder, reporter))
+    source = WebSource(service, lesson, licences, open_encoder(encoder, reporter, lesson.fast))
     with threadpool_limits(1):
         lesson = _with_source(lesson, source, reporter)
     return replace(lesson, notice=f"{lesson.notice} {service.notice}".strip())

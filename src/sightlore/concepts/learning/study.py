@@ -7,9 +7,8 @@ import numpy as np
 
 from sightlore.arrays import Bools, Ints
 from sightlore.boxes import iou
-from sightlore.concepts.encoders import Encoder
 from sightlore.concepts.actions import acting_logits
-from sightlore.concepts.vocabulary.phrases import Phrase
+from sightlore.concepts.encoders import Encoder
 from sightlore.concepts.learning.acting import Action
 from sightlore.concepts.learning.candidates import distinct, propose_phrases
 from sightlore.concepts.learning.collection import Collection
@@ -24,6 +23,7 @@ from sightlore.concepts.lesson import Lesson
 from sightlore.concepts.records import DroppedPhrase
 from sightlore.concepts.vocabulary.exclusions import Exclusions
 from sightlore.concepts.vocabulary.general import general_phrases
+from sightlore.concepts.vocabulary.phrases import Phrase
 from sightlore.concepts.vocabulary.words import Term
 from sightlore.defaults import SERVICES
 from sightlore.errors import SightloreError

@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 from sightlore.concepts import storage
 from sightlore.concepts.atlas import render_atlas
 from sightlore.concepts.encoders import open_encoder
+from sightlore.concepts.learning.acting import learn_actions
 from sightlore.concepts.learning.collection import look_at_selection, select_photos
 from sightlore.concepts.learning.concept import learn_concept
-from sightlore.concepts.learning.acting import learn_actions
 from sightlore.concepts.learning.look_table import tabulate_looks
 from sightlore.concepts.learning.study import Study
 from sightlore.concepts.lesson import Lesson, Shown
@@ -20,7 +20,7 @@ from sightlore.concepts.records import Example
 from sightlore.concepts.sources import Photo
 from sightlore.concepts.vocabulary.words import Term
 from sightlore.errors import SightloreError
-from sightlore.files import PathLike
+from sightlore.files import PathLike, name_as_text
 from sightlore.images import open_picture, require_images
 from sightlore.reporting import Reporter
 
@@ -29,10 +29,16 @@ Examples = Sequence[Example | PathLike]
 
 def teach(lesson: Lesson, folder: Path, encoder_name: str, reporter: Reporter) -> Model:
     terms = [Term.parse(name) for name in lesson.concepts]
-    selection = select_photos(lesson, terms, reporter)
-    encoder = open_encoder(encoder_name, reporter)
+    index = lesson.open_index()
+    selection = select_photos(lesson, terms, reporter, index)
+    encoder = open_encoder(encoder_name, reporter, lesson.fast)
+    if index and (index.facts.fingerprint, index.facts.fast) != (encoder.fingerprint, lesson.fast):
+        raise SightloreError(
+            f"The index {index.folder} was made with another encoder or speed. Leave out "
+            "--encoder and --fast, or make another index."
+        )
     encoder.queries([term.noun for term in terms])  # its peak of memory comes before the regions'
-    collection = look_at_selection(selection, encoder, reporter)
+    collection = look_at_selection(selection, encoder, reporter, index)
     # The matrices are small, and BLAS threads spend longer waiting on each other than working.
     with threadpool_limits(1):
         actions = learn_actions(collection.named, collection.regions, encoder)
@@ -46,6 +52,7 @@ def teach(lesson: Lesson, folder: Path, encoder_name: str, reporter: Reporter) -
     learned = storage.Learned(
         encoder=encoder.name,
         fingerprint=encoder.fingerprint,
+        fast=lesson.fast,
         concepts=[concept for concept, _ in results],
         detectors=[detector for _, detector in results],
         dropped_photos=collection.dropped,
@@ -77,7 +84,9 @@ def with_examples(lesson: Lesson, examples: Examples) -> Lesson:
         concept, place = _concept_of(example, lesson.concepts), Path(example.image).absolute()
         for path in require_images(place) if place.is_dir() else [place]:
             _check_box(path, example)
-            lesson = with_photos(lesson, [Photo(path, f"examples/{path.name}", (concept,))])
+            lesson = with_photos(
+                lesson, [Photo(path, f"examples/{name_as_text(path.name)}", (concept,))]
+            )
             name = next(photo.name for photo in lesson.photos if photo.path == path)
             kept = [s for s in lesson.examples if (s.concept, s.photo) != (concept, name)]
             lesson = replace(lesson, examples=[*kept, Shown(concept, name, example.box)])

@@ -55,7 +55,7 @@ def read_jsonl(path: Path) -> Rows:
             continue
         try:
             record = json.loads(line)
-        except ValueError:
+        except (ValueError, RecursionError):
             raise SightloreError(f"{path}, line {number} is not JSON. Mend or remove it.") from None
         if not isinstance(record, dict) or not (columns := _find_columns(record, path)):
             raise SightloreError(f"{path}, line {number} needs an object with {EXPECTED}.")

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from sightlore.archives import is_present
 from sightlore.concepts.sources import Photo
 from sightlore.defaults import SERVICES
-from sightlore.files import PathLike
+from sightlore.files import PathLike, text_as_path
 from sightlore.reporting import Reporter
 
 
@@ -16,9 +17,10 @@ def recover(
     """The same photos, at their present paths. Those that cannot be had stay in the list."""
     if moved_to is not None:
         folder = Path(moved_to).absolute()
+        moved = (replace(photo, path=folder / text_as_path(photo.name)) for photo in photos)
         photos = [
-            replace(p, path=folder / p.name) if not p.url and (folder / p.name).is_file() else p
-            for p in photos
+            new if not old.url and is_present(new.path) else old
+            for old, new in zip(photos, moved, strict=True)
         ]
     missing = [photo for photo in photos if photo.url and not photo.path.is_file()]
     if missing and source in SERVICES:

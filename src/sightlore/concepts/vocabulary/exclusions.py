@@ -32,4 +32,4 @@ class Exclusions:
             for mined in mine_phrases(term, {0: texts}) if keys else ():
                 if mined.key in keys:
                     return keys[mined.key]
-        return next((p.name for p in self._literal if any(map(p.occurs_in, texts))), None)
+        return next((p.name for p in self._literal if p.occurs_in_any(texts)), None)

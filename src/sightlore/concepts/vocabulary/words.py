@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -46,8 +47,11 @@ FUNCTION_WORDS = (
 
 
 def split_words(text: str) -> list[str]:
-    text = unicodedata.normalize("NFKC", text).casefold().replace("&", " and ")
-    return re.findall(r"[^\W\d_]+|\d+", text)
+    return re.findall(r"[^\W\d_]+|\d+", _folded(text))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("&", " and ")
 
 
 def split_clauses(text: str) -> list[list[str]]:
@@ -99,7 +103,7 @@ class Term:
     @classmethod
     def parse(cls, name: str) -> "Term":
         words = split_words(name)
-        if not words:
+        if not words or any(unicodedata.category(c) == "Cs" for c in name):
             raise SightloreError(f"{name!r} is not a concept. Name a thing in words, such as dog.")
         forms = tuple(map(_forms, [word for word in words if word not in ARTICLES] or words))
         *start, last = name.casefold().split()
@@ -119,6 +123,10 @@ class Term:
             if not denied and all(words[k] in f for k, f in zip(span, self.forms, strict=True)):
                 found.append((span[0], span[-1] + 1))
         return found
+
+    def occurs_in_any(self, texts: Sequence[str]) -> bool:
+        whole = _folded("\n".join(texts))  # most photos of a large collection fail this quick test
+        return any(form in whole for form in self.forms[-1]) and any(map(self.occurs_in, texts))
 
     def occurs_in(self, text: str) -> bool:
         # A name such as "St. Bernard" has punctuation of its own, so clauses are not split for it.

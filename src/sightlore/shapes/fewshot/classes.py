@@ -15,8 +15,8 @@ import numpy as np
 
 from sightlore.arrays import Floats, Ints
 from sightlore.errors import SightloreError
-from sightlore.files import PathLike
-from sightlore.images import is_hidden, is_image_name, list_images, open_picture
+from sightlore.files import PathLike, name_as_text
+from sightlore.images import is_hidden, is_image_name, list_files, open_picture
 from sightlore.shapes.fewshot.flowers import read_flowers
 from sightlore.shapes.ink import ImageLike
 
@@ -71,7 +71,7 @@ def read_examples(source: PathLike) -> Examples:
 
 def _read_folders(root: Path) -> Examples:
     """Nested folders, such as Omniglot's, give labels such as "Greek/character01"."""
-    files = list_images(root)
+    files = list_files(root)
     if flowers := read_flowers(files):
         return Examples(*flowers)
     if loose := [file for file in files if file.parent == root]:
@@ -87,7 +87,7 @@ def _read_folders(root: Path) -> Examples:
 
 def _label(folder: Path) -> str:
     """The same on macOS, which may store an accent apart from its letter."""
-    return unicodedata.normalize("NFC", folder.as_posix())
+    return unicodedata.normalize("NFC", name_as_text(folder.as_posix()))
 
 
 def _read_zip(path: Path) -> Examples:

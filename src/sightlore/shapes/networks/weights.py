@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from sightlore.arrays import Floats
 from sightlore.errors import SightloreError
 from sightlore.files import PathLike, require_vacant, write_whole
+from sightlore.plots import loss_chart
 from sightlore.shapes.networks import NETWORKS, build
 from sightlore.shapes.networks.layers import Network
-from sightlore.plots import loss_chart
 
 FORMAT, VERSION = "sightlore-weights", 1
 FILE, LOSS_CHART = "weights.safetensors", "loss.png"

@@ -16,12 +16,12 @@ from sightlore.checks import require_between, require_one_of
 from sightlore.errors import SightloreError, UnreadableImage
 from sightlore.files import PathLike, require_absent, write_whole
 from sightlore.model_folder import ModelFormat, read_part
+from sightlore.plots import line_chart
 from sightlore.reporting import Reporter
 from sightlore.shapes.export import export_onnx
 from sightlore.shapes.ink import ImageLike, each_image, name_of, picture_of, whole_frame
 from sightlore.shapes.networks import build
 from sightlore.shapes.networks.weights import tensors_of
-from sightlore.plots import line_chart
 from sightlore.shapes.progress import photo_encoder
 from sightlore.shapes.progress.demonstrations import frame_colours
 from sightlore.shapes.progress.fold_plan import FoldPlan

@@ -11,8 +11,8 @@ from sightlore import defaults
 from sightlore.checks import require_between, require_one_of
 from sightlore.errors import SightloreError
 from sightlore.files import PathLike, json_bytes, require_vacant, write_folder
-from sightlore.plural import as_list
 from sightlore.plots import png
+from sightlore.plural import as_list
 from sightlore.shapes.rooms.drawing import floor_plan
 from sightlore.shapes.rooms.grammar import good_room
 from sightlore.shapes.rooms.room import Room, read_room

@@ -9,8 +9,8 @@ from PIL import Image
 from sightlore import defaults
 from sightlore.checks import require_between, require_one_of
 from sightlore.files import PathLike, require_vacant, write_folder
-from sightlore.reporting import Reporter
 from sightlore.plots import png
+from sightlore.reporting import Reporter
 from sightlore.shapes.tangram.generation import generate_solution
 from sightlore.shapes.tangram.recording import Recording
 from sightlore.shapes.tangram.solution import render

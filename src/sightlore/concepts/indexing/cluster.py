@@ -1,0 +1,81 @@
+"""Encoding on a Ray cluster. Its workers read the photos at the same paths as this machine."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sightlore.concepts.encoders import Encoder, open_encoder
+from sightlore.concepts.indexing.encoding import encode_photo
+from sightlore.concepts.indexing.store import Entry, Facts, Look, photo_stamp
+from sightlore.errors import SightloreError
+from sightlore.files import text_as_path
+from sightlore.parallel import core_count
+from sightlore.reporting import Reporter
+
+TASK_PHOTOS = 32  # what the loss of a worker costs
+ROUND_PHOTOS = 200_000  # listed to the cluster at a time
+
+
+def encode_on_ray(address: str, digests: Mapping[str, str | None], facts: Facts) -> Iterator[Entry]:
+    """`digests` are the photos' names, each with the digest that it had before, if any."""
+    ray = _connect(address)
+    try:
+        rows = ({"name": json.dumps(name), "held": held or ""} for name, held in digests.items())
+        while some := list(islice(rows, ROUND_PHOTOS)):
+            photos = ray.data.from_items(some, override_num_blocks=-(-len(some) // TASK_PHOTOS))
+            for row in photos.map(_encode_row, fn_args=[facts], num_cpus=1).iter_rows():
+                name = json.loads(row["name"])
+                look = Look(row["glance"], row["sighting"]) if row["sighting"] else None
+                # Stamps differ between machines, and only this one's are compared.
+                stamp = photo_stamp(Path(facts.source, text_as_path(name))) or ""
+                yield Entry(name, stamp, row["digest"] or None, row["problem"] or None, look)
+    except ray.exceptions.RayError as error:
+        raise SightloreError(
+            f"The Ray cluster failed ({str(error).strip().splitlines()[-1]}). Run again to resume."
+        ) from None
+    finally:
+        ray.shutdown()
+
+
+def _connect(address: str) -> Any:
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    try:
+        import ray
+        import ray.data
+    except ImportError:
+        raise SightloreError('--ray needs Ray. Run: pip install "sightlore[ray]"') from None
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        raise SightloreError(f"Cannot reach Ray at {address} ({error}). Check it.") from None
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    ray.data.DataContext.get_current().enable_progress_bars = False
+    return ray
+
+
+def _encode_row(row: dict[str, Any], facts: Facts) -> dict[str, Any]:
+    source = Path(facts.source)
+    if not source.exists():
+        raise SightloreError(f"a worker lacks {source}; mount the photos there on every machine")
+    entry = encode_photo(
+        json.loads(row["name"]),
+        source=source,
+        held=[row["held"]],
+        encoder=_worker_encoder(facts),
+        streams=core_count(),
+    )
+    found = {"name": row["name"], "digest": entry.digest or "", "problem": entry.problem or ""}
+    return found | vars(entry.look or Look(b"", b""))
+
+
+@cache
+def _worker_encoder(facts: Facts) -> Encoder:
+    encoder = open_encoder(facts.encoder, Reporter(quiet=True), facts.fast)
+    if encoder.fingerprint != facts.fingerprint:
+        raise SightloreError(f"a worker has other weights for {facts.encoder}")
+    return encoder

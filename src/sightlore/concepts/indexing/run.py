@@ -1,0 +1,102 @@
+"""`index`: encode the photos that are new or changed, and forget those that are gone."""
+
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from sightlore import defaults
+from sightlore.concepts.encoders import open_encoder
+from sightlore.concepts.indexing.encoding import encode_photo
+from sightlore.concepts.indexing.store import FILE as INDEX_FILE
+from sightlore.concepts.indexing.store import (
+    Entry,
+    Facts,
+    Index,
+    is_index,
+    open_if_whole,
+    photo_stamp,
+    usual_place,
+)
+from sightlore.concepts.looking import stream_count
+from sightlore.concepts.sources.folder import FolderSource
+from sightlore.errors import SightloreError
+from sightlore.files import PathLike, require_vacant
+from sightlore.parallel import map_in_order
+from sightlore.reporting import Reporter
+
+SAVE_EVERY = 2.0  # seconds
+
+
+@dataclass(frozen=True)
+class Indexed:
+    path: Path
+    photos: int  # that can be read
+    encoded: int  # by this run
+    unreadable: int
+    bytes: int
+
+
+def index(
+    source: PathLike,
+    *,
+    out: PathLike | None = None,
+    encoder: PathLike = defaults.ENCODER,
+    fast: bool = False,
+    ray: str | None = None,
+    reporter: Reporter | None = None,
+) -> Indexed:
+    """With no `out` the index goes in the cache, where `learn` finds it by its source."""
+    reporter, origin = reporter or Reporter(), Path(source).resolve()
+    folder = usual_place(origin, str(encoder), fast) if out is None else Path(out)
+    if out is None and not open_if_whole(folder):  # in the cache, what is damaged is made again
+        shutil.rmtree(folder, ignore_errors=True)
+    if not is_index(folder):
+        require_vacant(folder)
+    photos, _ = FolderSource(origin).photos(reporter)
+    opened = open_encoder(str(encoder), reporter, fast)
+    facts = Facts(str(FolderSource(origin).root), opened.name, opened.fingerprint, fast)
+    store, root = Index(folder, facts), Path(facts.source)
+
+    known = store.list_photos(photos)
+    stale, unreadable = {}, 0
+    for photo in photos:
+        before = known.get(photo.name)
+        if not (before and before.digest and before.stamp == photo_stamp(photo.path)):
+            stale[photo.name] = before.digest if before else None
+    if ray and stale:
+        from sightlore.concepts.indexing.cluster import encode_on_ray
+
+        entries = encode_on_ray(ray, stale, facts)
+    else:
+        streams = stream_count(len(stale))
+        encode = partial(
+            encode_photo, source=root, held=store.digests(), encoder=opened, streams=streams
+        )
+        entries = map_in_order(encode, stale, streams)
+
+    encoded = 0
+    for batch in _timed_batches(reporter.track(entries, "Looking at photos", len(stale))):
+        store.add(batch)
+        encoded += sum(entry.look is not None for entry in batch)
+        for entry in batch:
+            if entry.problem:
+                unreadable += 1
+                reporter.note(f"Skipped {entry.name}, unreadable: {entry.problem}.")
+    if unreadable == len(photos):
+        raise SightloreError(f"None of the photos in {source} can be read. Name other photos.")
+    store.drop_unused()
+    size = (folder / INDEX_FILE).stat().st_size
+    return Indexed(folder, len(photos) - unreadable, encoded, unreadable, size)
+
+
+def _timed_batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    batch, due = [], time.monotonic() + SAVE_EVERY
+    for entry in entries:
+        batch.append(entry)
+        if time.monotonic() > due:
+            yield batch
+            batch, due = [], time.monotonic() + SAVE_EVERY
+    yield batch
