@@ -23,17 +23,24 @@ QUIET = sightlore.Reporter(quiet=True)
 
 
 def main() -> None:
-    options = parser(__doc__).parse_args()
+    arguments = parser(__doc__)
+    arguments.add_argument("--encoder", default="owlvit")
+    arguments.add_argument("--fast", action="store_true")
+    options = arguments.parse_args()
+    settings = {"encoder": options.encoder, "fast": options.fast, "reporter": QUIET}
     tagged, truth = options.data / "photos/tagged", options.data / "photos/voc-test"
     tags = {photo: text.split(", ") for photo, text in read_rows(tagged)}
     classes = sorted({tag for photo_tags in tags.values() for tag in photo_tags})
 
     def learn(names: list[str], text: dict[str, list[str]]) -> sightlore.Model:
         rows: Rows = [(photo, ", ".join(words)) for photo, words in text.items()]
-        return sightlore.learn(names, source=retold(tagged, rows), out=scratch(), reporter=QUIET)
+        return sightlore.learn(names, source=retold(tagged, rows), out=scratch(), **settings)
 
     model = learn(classes, tags)
     report("tags", model, truth)
+    if options.fast or options.encoder != "owlvit":
+        report_calibration(model, truth)
+        return
     report(
         "tags, no variants",
         with_finders(model, [d.finders[:, :1] for d in detectors(model)]),

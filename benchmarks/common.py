@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -22,6 +23,11 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 def scratch() -> Path:
     return Path(tempfile.mkdtemp(dir=SCRATCH.name))
+
+
+def unzipped(archive: Path) -> Path:
+    zipfile.ZipFile(archive).extractall(folder := scratch())
+    return next(folder.iterdir())
 
 
 def read_rows(folder: Path) -> Rows:

@@ -1,9 +1,7 @@
 """The shipped recogniser, one query at a time, on classes that it never saw."""
 
-import zipfile
-
 import numpy as np
-from common import parser, scratch, timed_command
+from common import parser, unzipped
 
 from sightlore import fewshot
 from sightlore.shapes.fewshot.classes import Classes
@@ -57,19 +55,6 @@ def within_alphabet(classes, rng):
     return np.array(drawn)
 
 
-def whole_commands(archive):
-    zipfile.ZipFile(archive).extractall(root := scratch())
-    examples, queries = scratch(), scratch()
-    for k, character in enumerate(sorted(root.glob("*/*/*"))[:20]):
-        first, second, *_ = sorted(character.iterdir())
-        (examples / str(k)).mkdir()
-        first.rename(examples / str(k) / first.name)
-        second.rename(queries / second.name)
-    fit, _ = timed_command("fewshot", "fit", examples, "--out", root / "model")
-    predict, _ = timed_command("fewshot", "predict", root / "model", queries)
-    print(f"fit on 20 classes: {fit:.1f} s. predict on 20 images: {predict:.1f} s.")
-
-
 def main():
     shapes, rng = parser(__doc__).parse_args().data / "shapes", np.random.default_rng(0)
     omniglot = shapes / "omniglot/images_evaluation.zip"
@@ -84,16 +69,14 @@ def main():
         prior,
     )
     others = {
-        "MNIST": next(shapes.glob("mnist/*images*")),
-        "Icons-50": shapes / "icons50/Icons-50-64px.zip",
+        "MNIST": fewshot.read_examples(next(shapes.glob("mnist/*images*"))),
+        "Icons-50": fewshot.icons50(unzipped(shapes / "icons50/Icons-50-64px.zip")),
     }
-    for name, source in others.items():
-        examples = fewshot.read_examples(source)
+    for name, examples in others.items():
         classes, vectors, prior = embedded(examples.only(range(0, len(examples.labels), 4)))
         for shot in (1, 5):
             drawn = Episodes(classes, 10, shot).draw(EPISODES, rng)
             report(f"{name}, 10-way {shot}-shot", likenesses(vectors, drawn, shot), prior)
-    whole_commands(omniglot)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
 """ResNet-18 and EfficientNet-b0 on outlines, from scratch and pre-trained on tangrams."""
 
-import zipfile
 from pathlib import Path
 
 import numpy as np
-from common import parser, scratch
+from common import parser, scratch, unzipped
 from sklearn.model_selection import StratifiedKFold
 
 from sightlore import Reporter, fewshot, tangram
@@ -23,11 +22,6 @@ def accuracy(examples, folds, **settings):
         model = fewshot.fit(examples.only(seen), reporter=QUIET, **settings)
         right += [model.predict(examples.images[k]).label == examples.labels[k] for k in unseen]
     return Accuracy.of(np.array(right))
-
-
-def unzipped(archive):
-    zipfile.ZipFile(archive).extractall(folder := scratch())
-    return next(folder.iterdir())
 
 
 def main():

@@ -1,108 +1,297 @@
-"""Time `detect` beside OWL-ViT through transformers, and `learn` on photos already seen."""
+"""Every feature's time through each interface, and `detect` beside its peers in the same run."""
 
 import gzip
+import http.client
 import itertools
-import os
+import json
 import shutil
+import socket
+import subprocess
+import sys
 import time
+import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from common import linked, parser, scratch, timed_command
+from peers import PEERS, open_peer
+from PIL import Image
 
 import sightlore
 from sightlore.cache import cache_root
 from sightlore.concepts.truth import VOC_SPELLINGS, read_truth
+from sightlore.parallel import map_in_order
 
 CANDIDATES = 5000
+PEER_PHOTOS = 24
+QUIET = sightlore.Reporter(quiet=True)
 
 
-def main() -> None:
-    arguments = parser(__doc__)
-    arguments.add_argument("--photos", type=int, default=40, help="how many to detect in")
-    options = arguments.parse_args()
-    data = options.data
-    truth = read_truth(data / "photos/voc-test")
-    classes = sorted({VOC_SPELLINGS.get(b.label, b.label) for bs in truth.values() for b in bs})
-    tagged, model = data / "photos/tagged", scratch()
+def seconds(work, *arguments, **options):
+    start = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - start
 
-    further_concepts(data)
-    show("20 classes", timed_command("learn", *classes, "--from", tagged, "--out", model))
-    show("--help", timed_command("--help"))
 
+@contextmanager
+def served(workspace, *folders):
+    """Gives a function that makes a request and returns its JSON."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    arguments = [
+        "serve",
+        "--workspace",
+        workspace,
+        "--port",
+        port,
+        *(["--folder", *folders] * bool(folders)),
+    ]
+    server = subprocess.Popen(
+        [sys.executable, "-m", "sightlore", *map(str, arguments)], stderr=subprocess.DEVNULL
+    )
+
+    def request(path, body=None):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        kind = "application/json" if isinstance(body, dict) else "application/octet-stream"
+        content = json.dumps(body) if isinstance(body, dict) else body
+        connection.request(
+            "POST" if body else "GET", f"/api/{path}", content, {"Content-Type": kind}
+        )
+        answer = connection.getresponse()
+        assert answer.status < 300, answer.read()
+        return json.load(answer)
+
+    try:
+        while server.poll() is None:
+            with socket.socket() as probe:
+                if not probe.connect_ex(("127.0.0.1", port)):
+                    break
+            time.sleep(0.1)
+        yield request
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def detecting(options, classes, workspace):
+    small = list(read_truth(options.data / "photos/voc-test"))[: options.photos]
+    large = [scratch() / photo.name for photo in small[: options.photos // 5]]
+    for photo, enlarged in zip(small, large, strict=False):
+        Image.open(photo).resize((4000, 3000)).save(enlarged, quality=92)
+    sets, base = (small, large), []
+
+    def row(name, timer, most=None):
+        rates = [len(photos[:most]) / timer(photos[:most]) for photos in sets]
+        base.extend(rates)
+        cells = (f"{rate:.1f} | {rate / peer:.1f}" for rate, peer in zip(rates, base, strict=False))
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+    print("| | 0.2 MP photos a second | Ratio | 12 MP photos a second | Ratio |")
+    for kind in options.peers:
+        (peer := open_peer(kind, classes))(small[0])
+        row(f"The peer, {kind}", lambda photos, p=peer: seconds(list, map(p, photos)), PEER_PHOTOS)
+    for name in ("usual", "fast"):
+        model, cache = sightlore.load(workspace / "models" / name, reporter=QUIET), scratch()
+        timed_command("detect", model.path, small[0], "--no-cache", cache=cache)
+        images = [Image.open(photo) for photo in small[:4]]
+        list(model.detect_each(images))
+
+        def in_python(photos, model=model):
+            copies = list(map(unseen, photos))
+            return seconds(list, model.detect_each(copies, cache=False))
+
+        def as_command(photos, model=model, cache=cache):
+            return timed_command("detect", model.path, linked(photos), "--no-cache", cache=cache)[0]
+
+        row(f"{name}, Python", in_python)
+        row(f"{name}, the whole command", as_command)
+        with served(workspace) as request:
+
+            def post(photo, path=f"models/{name}/detect", request=request):
+                return request(path, photo.read_bytes())
+
+            post(small[0])
+            row(
+                f"{name}, web API", lambda photos, p=post: seconds(list, map_in_order(p, photos, 2))
+            )
+        score = model.evaluate(options.data / "photos/voc-test").mean_average_precision
+        print(f"{name}: mAP {score:.1f}", flush=True)
+
+
+def unseen(photo):
+    """A copy that no cache knows."""
+    (copy := scratch() / photo.name).write_bytes(photo.read_bytes() + bytes(str(copy), "utf-8"))
+    return copy
+
+
+def features(options, classes, workspace):
+    photos, shapes = options.data / "photos", options.data / "shapes"
+    captioned, model = photos / "captioned", workspace / "models/usual"
+    one = next(photos.glob("voc-test/JPEGImages/*"))
+
+    def row(title, arguments, call=None, order=None, cache=None):
+        """`arguments` is a function, so that each run can have an output of its own."""
+        took, memory = timed_command(*arguments(), cache=cache)
+        cells = [f"{took:.2f}", f"{memory:.1f}", f"{seconds(call):.2f}" if call else ""]
+        print(
+            f"| {title} | {' | '.join(cells)} | {f'{seconds(job, order):.2f}' if order else ''} |",
+            flush=True,
+        )
+
+    def job(order):
+        number = request("jobs", order)["id"]
+        while (state := request(f"jobs/{number}")["state"]) in ("queued", "running"):
+            time.sleep(0.05)
+        assert state == "done"
+
+    print("| | Command, s | Peak GB | Python, s | Web API, s |")
+    row("`--help`", lambda: ["--help"])
     cache = scratch()
-    show("demo, with an empty cache", timed_command("demo", "--out", scratch(), cache=cache))
-    photos = list(truth)[: options.photos]
-    show("detect, one photo", timed_command("detect", model, photos[0], "--no-cache", cache=cache))
-    seconds, _ = timed_command("detect", model, linked(photos), "--no-cache", cache=cache)
-    os.environ["SIGHTLORE_CACHE"] = str(cache)
-    rates = {"command": len(photos) / seconds, "Python": python_rate(model, photos)}
-    peer = peer_rate(classes, photos)
-    print(f"peer: {peer:.2f} photos a second")
-    for interface, rate in rates.items():
-        print(f"detect, {interface}: {rate:.2f} photos a second, {rate / peer:.1f}x the peer")
-
-
-def further_concepts(data: Path) -> None:
-    source = "--from", data / "photos/captioned"
-    timed_command("learn", "dog", *source, "--out", scratch())  # sees every photo
-    for label, arguments in {
-        "a further concept": ["boy"],
-        f"with {CANDIDATES} candidate phrases": ["girl", "--ngrams", many_ngrams(data, "girl")],
-    }.items():
-        for embedded in cache_root().glob("texts-*"):  # or a rerun would know the word already
+    row(
+        "`detect` on one photo, preparing the runtime",
+        lambda: ["detect", model, one, "--no-cache"],
+        cache=cache,
+    )
+    loaded = sightlore.load(model)
+    loaded.detect(unseen(one))
+    row(
+        "`detect` on one photo",
+        lambda: ["detect", model, one, "--no-cache"],
+        lambda: loaded.detect(unseen(one)),
+        cache=cache,
+    )
+    row("`demo`, with an empty cache", lambda: ["demo", "--out", scratch()], cache=scratch())
+    timed_command("learn", "dog", "--from", captioned, "--out", dog := workspace / "models/dog")
+    with served(workspace, captioned, photos / "tagged") as request:
+        for title, names, source in (
+            ("`learn` 20 classes, 1,321 photos seen", classes, photos / "tagged"),
+            ("`learn` a further concept, 2,531 photos seen", ["boy"], captioned),
+        ):
+            row(
+                title,
+                lambda n=names, s=source: ["learn", *n, "--from", s, "--out", scratch()],
+                lambda n=names, s=source: sightlore.learn(
+                    n, source=s, out=scratch(), reporter=QUIET
+                ),
+                {"kind": "learn", "concepts": names, "source": str(source.resolve())},
+            )
+        for embedded in cache_root().glob("texts-*"):
             shutil.rmtree(embedded)
-        show(label, timed_command("learn", *arguments, *source, "--out", scratch()))
+        ngrams = many_ngrams(options.data, "girl")
+        row(
+            f"The same with {CANDIDATES:,} new phrases",
+            lambda: ["learn", "girl", "--ngrams", ngrams, "--from", captioned, "--out", scratch()],
+        )
+        row(
+            "`revise`",
+            lambda: ["revise", dog, "--exclude", "white dog", "--out", scratch()],
+            lambda: sightlore.revise(dog, exclude="white dog", out=scratch(), reporter=QUIET),
+            {"kind": "revise", "model": "dog", "exclude": ["white dog"]},
+        )
+        for layout in ("coco", "onnx"):
+            row(
+                f"`export` as {layout}",
+                lambda f=layout: ["export", model, "--format", f, "--out", scratch() / "out"],
+                lambda f=layout: sightlore.export(model, f, scratch() / "out", reporter=QUIET),
+                {"kind": "export", "model": "usual", "format": layout},
+            )
+    row(
+        "`similar`",
+        lambda: ["similar", dog, "black dog"],
+        lambda: sightlore.load(dog).nearest("black dog"),
+    )
+    (counts := scratch() / "years.tsv").write_text(
+        "".join(
+            f"{word} dog\t{year}\t{year % len(word) + 9}\t1\n"
+            for word in words_of(options.data)
+            for year in range(1950, 2000)
+        )
+    )
+    row(
+        "`timeline`, 50 years of 5,000 phrases",
+        lambda: ["timeline", "dog", "--ngrams", counts],
+        lambda: sightlore.timeline("dog", ngrams=counts),
+    )
+    shape_features(shapes, row)
 
 
-def show(label: str, measured: tuple[float, float]) -> None:
-    print(f"{label}: {measured[0]:.1f} s, {measured[1]:.2f} GB", flush=True)
+def shape_features(shapes, row):
+    fewshot, progress = sightlore.fewshot, sightlore.progress
+    zipfile.ZipFile(shapes / "omniglot/images_evaluation.zip").extractall(glyphs := scratch())
+    characters, examples, model = sorted(glyphs.glob("*/*/*")), scratch(), scratch()
+    for k, character in enumerate(characters[:20]):
+        shutil.copytree(linked(sorted(character.iterdir())[:1]), examples / str(k))
+    row(
+        "`fewshot fit`, 20 classes",
+        lambda: ["fewshot", "fit", examples, "--out", model],
+        lambda: fewshot.fit(examples),
+    )
+    for some in (characters[:1], characters[:50]):
+        row(
+            f"`fewshot predict`, {20 * len(some):,} images",
+            lambda s=some: ["fewshot", "predict", model, *s],
+            lambda s=some: list(fewshot.load(model).predict_each(s)),
+        )
+    zipfile.ZipFile(shapes / "cloth/cloth.zip").extractall(cloth := scratch())
+    rooms, fitted, folder = progress.rooms(scratch(), 30), scratch(), scratch()
+    row("`progress fit`, 30 demonstrations", lambda: ["progress", "fit", rooms, "--out", fitted])
+    frames = sorted(rooms.glob("*/*.png"))
+    row(
+        f"`progress score`, {len(frames)} frames",
+        lambda: ["progress", "score", fitted, rooms],
+        lambda: list(map(progress.load(fitted).score, frames)),
+    )
+    room = min(rooms.glob("*/*.json"))
+    row(
+        "`progress tidy`",
+        lambda: ["progress", "tidy", fitted, room],
+        lambda: progress.load(fitted).tidy(room),
+    )
+    timed_command("progress", "fit", cloth / "fold", "--out", folder)
+    garment = min(cloth.glob("fold_validation/*/*.png"))
+    row(
+        "`progress fold`",
+        lambda: ["progress", "fold", folder, garment],
+        lambda: progress.load(folder).fold(garment),
+    )
+    row(
+        "`tangram generate`, 1,000 figures",
+        lambda: ["tangram", "generate", "--count", 1000, "--out", scratch()],
+    )
+    row("`tangram pretrain`", lambda: ["tangram", "pretrain", "--out", scratch()], cache=scratch())
+
+
+def words_of(data: Path) -> list[str]:
+    with gzip.open(data / "ngrams/bigrams.csv.gz", "rt", encoding="utf-8") as lines:
+        words = {w.split("_")[0].lower() for line in lines for w in line.rsplit(",", 1)[0].split()}
+    return sorted(word for word in words if word.isalpha() and len(word) > 2)[:CANDIDATES]
 
 
 def many_ngrams(data: Path, concept: str) -> Path:
-    """Real words from the ngram file, each put before the concept."""
-    with gzip.open(data / "ngrams/bigrams.csv.gz", "rt", encoding="utf-8") as lines:
-        words = {w.split("_")[0].lower() for line in lines for w in line.rsplit(",", 1)[0].split()}
-    real = sorted(word for word in words if word.isalpha() and len(word) > 2)
+    """Real words from the ngram file, each put before and after the concept."""
     patterns = (f"{{}}_ADJ {concept}_NOUN,1000\n", f"{concept}_NOUN {{}}_NOUN,900\n")
     file = scratch() / "ngrams.csv"
-    file.write_text("".join(p.format(word) for p, word in itertools.product(patterns, real)))
+    file.write_text("".join(p.format(w) for p, w in itertools.product(patterns, words_of(data))))
     return file
 
 
-def python_rate(model_path: Path, photos: list[Path]) -> float:
-    model = sightlore.load(model_path)
-    list(model.detect_each(photos[:8], cache=False))
-    start = time.perf_counter()
-    list(model.detect_each(photos, cache=False))
-    return len(photos) / (time.perf_counter() - start)
-
-
-def peer_rate(classes: list[str], photos: list[Path]) -> float:
-    """Loading, a first photo and encoding the prompts are not counted against it."""
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    import torch
-    from PIL import Image
-    from transformers import OwlViTForObjectDetection, OwlViTProcessor
-
-    name = "google/owlvit-base-patch32"
-    processor = OwlViTProcessor.from_pretrained(name)
-    model = OwlViTForObjectDetection.from_pretrained(name, dtype=torch.float32).eval()
-    prompts = processor(text=[f"a photo of a {c}" for c in classes], return_tensors="pt")
-
-    @torch.inference_mode()
-    def detect(photo: Path) -> None:
-        pixels = processor(images=Image.open(photo), return_tensors="pt")["pixel_values"]
-        grid, _ = model.image_embedder(pixels)
-        model.box_predictor(grid.flatten(1, 2), grid)
-        model.class_predictor(grid.flatten(1, 2), queries[None])
-
-    with torch.inference_mode():
-        queries = model.owlvit.text_projection(model.owlvit.text_model(**prompts).pooler_output)
-    detect(photos[0])
-    start = time.perf_counter()
-    for photo in photos:
-        detect(photo)
-    return len(photos) / (time.perf_counter() - start)
+def main() -> None:
+    tables = {"detect": detecting, "features": features}
+    arguments = parser(__doc__)
+    arguments.add_argument("--photos", type=int, default=300, help="how many to detect in")
+    arguments.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
+    arguments.add_argument("--only", nargs="+", choices=tables, default=list(tables))
+    options, workspace = arguments.parse_args(), scratch()
+    truth = read_truth(options.data / "photos/voc-test")
+    classes = sorted({VOC_SPELLINGS.get(b.label, b.label) for bs in truth.values() for b in bs})
+    for name, flags in (("usual", []), ("fast", ["--fast"])):
+        source = options.data / "photos/tagged"
+        timed_command(
+            "learn", *classes, "--from", source, "--out", workspace / "models" / name, *flags
+        )
+    for name in options.only:
+        tables[name](options, classes, workspace)
 
 
 if __name__ == "__main__":

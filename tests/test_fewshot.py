@@ -19,6 +19,7 @@ from sightlore.cli import main
 from sightlore.shapes.fewshot.matching import left_out_likeness, prototypes
 from sightlore.shapes.fewshot.methods import METHODS
 from sightlore.shapes.fewshot.views import View
+from sightlore.shapes.ink import read_ink
 from sightlore.shapes.networks import build
 from sightlore.shapes.networks.weights import SHIPPED
 
@@ -68,6 +69,13 @@ def bordered(name):
 )
 def test_one_example_serves_however_the_symbol_is_saved(recogniser, drawn):
     assert [recogniser.predict(drawn(name)).label for name in STROKES] == list(STROKES)
+
+
+def test_an_icon_that_reaches_its_edges_is_not_taken_for_rough_paper():
+    icon = Image.new("RGB", (64, 64), "white")
+    for k, colour in enumerate(["navy", "gold", "black", "red"] * 2):
+        ImageDraw.Draw(icon).rectangle((8 * k, 8 * (k in (0, 7)), 8 * k + 7, 63), colour)
+    assert np.array_equal(read_ink(icon) > 0.5, np.asarray(icon.convert("L")) < 255)
 
 
 def test_none_of_these_is_opt_in(recogniser):

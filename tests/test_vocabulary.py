@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from sightlore import Reporter, SightloreError
 from sightlore.concepts.vocabulary.captions import mine_phrases
 from sightlore.concepts.vocabulary.exclusions import Exclusions
-from sightlore.concepts.vocabulary.ngrams import parse_line, read_phrases
+from sightlore.concepts.vocabulary.ngram_files import read_counts
+from sightlore.concepts.vocabulary.ngrams import read_phrases
 from sightlore.concepts.vocabulary.words import Term
 
 DOG = Term.parse("dog")
@@ -115,9 +116,10 @@ def test_bad_ngram_files_are_named(tmp_path, name, content, message):
 
 
 @given(st.lists(st.integers(0, 10**9), min_size=1))
-def test_years_are_summed(counts):
+def test_years_are_summed(tmp_path_factory, counts):
     years = "\t".join(f"{1800 + k},{count},1" for k, count in enumerate(counts))
-    assert parse_line(f"big dog\t{years}") == ("big dog", sum(counts))
+    (file := tmp_path_factory.mktemp("ngrams") / "a.txt").write_text(f"Big dog\t{years}")
+    assert list(read_counts(file, [DOG], by_year=False)) == [("big dog", 0, sum(counts))]
 
 
 def test_exclusions_fold_inflections_and_spare_other_phrases():

@@ -9,6 +9,7 @@ from sightlore.concepts.regions import Regions
 REACH = 1.3  # a box, grown by this much, covers what is near it
 HELD_SIZE, HELD_HEIGHT = 0.2, 0.45  # of the actor's area, and of its height from the top
 NOT_AN_ACTOR = 2.5  # in the actor's logits, below even odds
+ABSENT = -6.0  # a prop's logit says nothing below this
 TINY = 1e-5
 
 
@@ -30,19 +31,20 @@ def surroundings(regions: Regions, actor_logits: Floats) -> tuple[Floats, Floats
     return np.concatenate([np.eye(len(boxes))[None], pools]), prominence
 
 
-def situations(regions: Regions, actor_logits: Floats) -> Floats:
-    """(regions, 3 * look + scene + 2)"""
+def situations(regions: Regions, actor_logits: Floats, props: Floats) -> Floats:
+    """(regions, 3 * look + scene + props + 2). `props` score regions for things to act with."""
     pools, prominence = surroundings(regions, actor_logits)
     pooled = pools.astype(np.float32) @ unit(regions.features[:, :-1])
-    return np.hstack([*pooled, np.tile(regions.scene, (len(prominence), 1)), prominence])
+    setting = np.append(regions.scene, regions.logits(props).max(axis=0).clip(ABSENT))
+    return np.hstack([*pooled, np.tile(setting, (len(prominence), 1)), prominence])
 
 
-def acting_logits(regions: Regions, actor_logits: Floats, judges: Floats) -> Floats:
+def acting_logits(regions: Regions, actor_logits: Floats, props: Floats, judges: Floats) -> Floats:
     """That each region is an actor who does the action of the first column of `judges`.
 
     The other columns are rival actions. They compete with it, and with doing none.
     """
-    odds = situations(regions, actor_logits) @ judges[:-1] + judges[-1]
+    odds = situations(regions, actor_logits, props) @ judges[:-1] + judges[-1]
     log_doing = odds[:, 0] - np.logaddexp(0, np.logaddexp.reduce(odds, axis=1))
     both = np.minimum(log_doing - np.logaddexp(0, -actor_logits), -1e-6)
     return np.asarray(both - np.log(-np.expm1(both)))

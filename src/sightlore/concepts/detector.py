@@ -57,6 +57,7 @@ class Detector:
 
     # These are empty where the concept has none.
     judges: Floats = field(default_factory=_none)  # for an action; the finders then find its actor
+    props: Floats = field(default_factory=_none)  # (features + 1, things), for the judges
     vetoes: Floats = field(default_factory=_none)  # (features + 1, parts and companions)
     part_finders: Floats = field(default_factory=_none)  # (features + 1, parts)
     part_counts: Floats = field(default_factory=_none)  # (parts,), the most in one object
@@ -74,7 +75,7 @@ class Detector:
         """For one photo."""
         logits = regions.logits(self.blended_finders).max(axis=-1)
         if self.judges.size:
-            return acting_logits(regions, logits, self.judges)
+            return acting_logits(regions, logits, self.props, self.judges)
         return np.asarray(logits + SIZE_WEIGHT * (log_size(regions.boxes) - self.usual_size))
 
     def find(self, regions: Regions, min_score: float) -> list[Find]:

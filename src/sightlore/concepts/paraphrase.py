@@ -16,9 +16,11 @@ from sightlore.errors import SightloreError
 
 FEWEST_PHOTOS = 4
 DAMPING = 3.0  # of whitening, as a multiple of the mean variance
-DOUBT = 0.5  # of the noise in a phrase's mean look, the share that still counts against it
-EVEN_ODDS, STEEPNESS = 0.45, 6.0
-SAME_THING = 0.75
+DOUBT = 0.3  # of the noise in a phrase's mean look, the share that still counts against it
+# Likeness at even odds of meaning the same: for two kinds of one concept, and for two concepts.
+EVEN_WITHIN, EVEN_ACROSS = 0.25, 0.75
+STEEPNESS = 6.0
+SAME_THING = 0.6
 
 
 @dataclass(frozen=True)
@@ -158,4 +160,6 @@ class LookTable:
             noise = each.var(axis=0, ddof=1).sum() / len(each)
             lengths.append(max((each.mean(axis=0) ** 2).sum() - noise, 0) + DOUBT * noise + 1e-9)
         alike = a.mean(axis=0) @ b.mean(axis=0) / np.sqrt(np.prod(lengths))
-        return round(float(sigmoid(STEEPNESS * (alike - EVEN_ODDS))), 6)
+        return round(
+            float(sigmoid(STEEPNESS * (alike - (EVEN_WITHIN if within else EVEN_ACROSS)))), 6
+        )

@@ -12,12 +12,11 @@ from sightlore import defaults
 from sightlore.arrays import Floats
 from sightlore.checks import require_between
 from sightlore.concepts import storage
+from sightlore.concepts.vocabulary.ngram_files import read_counts
 from sightlore.concepts.vocabulary.ngrams import (
     MIN_COUNT,
     interpret,
-    matching_lines,
     notation_of,
-    parse_years,
     table_path,
 )
 from sightlore.concepts.vocabulary.phrases import PhraseKey
@@ -121,8 +120,8 @@ def _yearly_counts(term: Term, files: Sequence[Path]) -> dict[str, Years]:
         )
     by_ngram: dict[str, Years] = defaultdict(Counter)
     for file in files:
-        for ngram, years in filter(None, map(parse_years, matching_lines(file, [term]))):
-            by_ngram[ngram].update(years)
+        for ngram, year, count in read_counts(file, [term], by_year=True):
+            by_ngram[ngram][year] += count
     by_key: dict[PhraseKey, dict[object, Years]] = defaultdict(lambda: defaultdict(Counter))
     spellings: dict[PhraseKey, str] = {}
     for ngram, years in sorted(by_ngram.items(), key=lambda each: -each[1].total()):

@@ -17,6 +17,7 @@ from sightlore.plural import as_list
 ImageLike = PathLike | Image.Image | np.ndarray
 WORKING_SIDE = 1000
 FAINTEST = 12  # of 255: anything closer than this to the ground is not drawn
+ROUGHEST = 12  # of 255: the grain of paper in a poor photo
 RIM = 0.04  # of each side, where the ground is looked for
 PAGE_EDGE = 0.06  # of each side
 SMALLEST_PAGE = 200  # pixels; a smaller image is an icon, whose frame is part of it
@@ -132,6 +133,10 @@ def _ground(colours: np.ndarray) -> tuple[np.ndarray, float]:
         error = abs(sample - surface).max(axis=-1)
         grain = max(1.0, float(np.median(error[bare])))
         bare = error < 4 * grain + 4
+    corners = colours[[0, 0, -1, -1], [0, -1, 0, -1]]
+    shares = (sample[:, :, None] == corners).all(axis=-1).mean(axis=(0, 1))
+    if grain > ROUGHEST and shares.max() > 0.02:  # no paper: an icon that reaches the edges
+        return np.tile(corners[shares.argmax()], (height, width, 1)), 0.0
     return cv2.resize(surface.clip(0, 255).astype(np.uint8), (width, height)), grain
 
 

@@ -87,6 +87,17 @@ class Graph:
         product = self._integer_product(self.op("Div", x, peak), layer.weight)
         return self.op("Add", self.op("Mul", product, peak), layer.bias)
 
+    def pixel_linear(self, pixels: str, layer: Affine) -> str:
+        """Apply `layer` to bytes (patches, area * 3), which need no range of their own."""
+        if not self._quantised:
+            return self.exact_linear(self.op("Cast", pixels, to=TensorProto.FLOAT), layer)
+        step = np.abs(layer.weight).max(axis=0) / (WEIGHT_LEVELS - 1)
+        # Each weight's rounding error is passed to the next pixel's, whose value is much the same.
+        running = np.rint((layer.weight / step).reshape(-1, 3, len(step)).cumsum(axis=0))
+        levels = np.diff(running, axis=0, prepend=0).reshape(layer.weight.shape).astype(np.int8)
+        product = self.op("Cast", self.op("MatMulInteger", pixels, levels), to=TensorProto.FLOAT)
+        return self.op("Add", self.op("Mul", product, step), layer.bias)
+
     def gelu(self, x: str) -> str:
         return self.op("Gelu", x, domain="com.microsoft")
 

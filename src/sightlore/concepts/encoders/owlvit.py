@@ -28,7 +28,7 @@ LAYOUT = 1
 KEPT_REGIONS = 64
 ENLARGEMENT = 2
 PATCH_SHARES = (196 / 576, 432 / 576)  # the least and most of the full grid that a photo gets
-FAST_PATCH_SHARES = (150 / 576, 192 / 576)
+FAST_PATCH_SHARES = (150 / 576, 150 / 576)
 MIN_SIDE = 5  # patches
 MAX_TEXT_TOKENS = 16
 PROMPTS = ("a {}", "a photo of a {}", "itap of a {}.", "a photo of the small {}.")
@@ -60,7 +60,7 @@ class OwlVit:
         self._lock = threading.Lock()
         self.name = self._checkpoint.name
         self._grid: int = self._vision["image_size"] // self._vision["patch_size"]
-        self.side: int = self._vision["image_size"] * 2 // (3 if fast else 2)
+        self.side: int = self._vision["image_size"] * (2 if fast else 3) // 4
 
     @cached_property
     def fingerprint(self) -> str:

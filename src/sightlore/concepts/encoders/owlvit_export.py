@@ -43,6 +43,7 @@ def add_regions(
     shape = graph.op("Concat", ints(3), rows, ints(patch), columns, ints(patch), axis=0)
     patches = graph.op("Transpose", graph.op("Reshape", pixels, shape), perm=[1, 3, 2, 4, 0])
     patches = graph.op("Reshape", patches, ints(-1, 3 * patch * patch))
+    patches = graph.op("Cast", patches, to=TensorProto.UINT8)
     all_cells = np.arange(grid * grid, dtype=np.int64).reshape(grid, grid)
     cells = graph.op("Slice", all_cells, ints(0, 0), graph.op("Concat", rows, columns, axis=0))
     out = add_vision(

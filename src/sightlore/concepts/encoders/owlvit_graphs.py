@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto
 
 from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
 from sightlore.concepts.encoders.transformer import Block, Weights, spreading_rotation
@@ -23,9 +22,7 @@ def vision_graph(
     graph = Graph(quantised=quantised)
     patches = graph.input("patches", np.uint8, ["patches", 3 * config["patch_size"] ** 2])
     cells = graph.input("cells", np.int64, ["patches"])
-    outputs = add_vision(
-        graph, weights, config, graph.op("Cast", patches, to=TensorProto.FLOAT), cells, reporter
-    )
+    outputs = add_vision(graph, weights, config, patches, cells, reporter)
     return graph.serialise({name: (tensor, None) for name, tensor in outputs.items()})
 
 
@@ -99,7 +96,7 @@ def _embed_patches(
     kernel = tower["embeddings.patch_embedding.weight"]  # (width, colour, y, x)
     layer = Affine(kernel.transpose(2, 3, 1, 0).reshape(-1, width), np.zeros(width, np.float32))
     gain, offset = np.tile(1 / PIXEL_STD, area), np.tile(-PIXEL_MEAN / PIXEL_STD, area)
-    x = graph.exact_linear(pixels, layer.after_scaling(gain, offset))
+    x = graph.pixel_linear(pixels, layer.after_scaling(gain, offset))
     positions = tower["embeddings.position_embedding.weight"]
     x = graph.op("Add", x, graph.op("Gather", positions[1:], cells))
     x = graph.op("Concat", tower["embeddings.class_embedding"] + positions[:1], x, axis=0)

@@ -10,7 +10,12 @@ from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
 
 
 def add_acting_logits(
-    graph: Graph, regions: tuple[str, str, str], overlap: str, actor: str, judges: Floats
+    graph: Graph,
+    regions: tuple[str, str, str],
+    overlap: str,
+    actor: str,
+    props: Floats,
+    judges: Floats,
 ) -> str:
     """`actor` and the result are logits (regions, 1)."""
     (boxes, features, scene), op, number = regions, graph.op, np.float32
@@ -45,7 +50,16 @@ def add_acting_logits(
         pooled.append(op("MatMul", op("Div", weights, total), looks))
     largest = add(op("ReduceMax", mul(sizes, op("Sigmoid", actor))), number(actions.TINY))
     prominence = op("Log", sizes), op("Min", op("Div", sizes, largest), number(1))
-    situations = op("Concat", *pooled, op("Expand", scene, op("Shape", sizes)), *prominence, axis=1)
+    things = op(
+        "ReduceMax",
+        graph.exact_linear(features, Affine(props[:-1], props[-1])),
+        ints(0),
+        keepdims=0,
+    )
+    setting = op("Concat", scene, op("Max", things, number(actions.ABSENT)), axis=0)
+    situations = op(
+        "Concat", *pooled, op("Expand", setting, op("Shape", sizes)), *prominence, axis=1
+    )
 
     with_none = np.pad(judges, ((0, 0), (0, 1)))
     odds = graph.exact_linear(situations, Affine(with_none[:-1], with_none[-1]))

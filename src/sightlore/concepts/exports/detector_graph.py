@@ -29,7 +29,7 @@ def detector_graph(model: Model, min_score: float) -> bytes:
         logits = _best(graph, features, detector.blended_finders)  # (regions, 1)
         if detector.judges.size:
             logits = add_acting_logits(
-                graph, (boxes, features, scene), overlap, logits, detector.judges
+                graph, (boxes, features, scene), overlap, logits, detector.props, detector.judges
             )
         else:
             larger = graph.op("Sub", log_size, detector.usual_size)

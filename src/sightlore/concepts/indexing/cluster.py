@@ -43,6 +43,8 @@ def encode_on_ray(address: str, digests: Mapping[str, str | None], facts: Facts)
 
 
 def _connect(address: str) -> Any:
+    if address == "local":  # Ray would start a head, which asks the network where it is running
+        raise SightloreError("--ray takes a running cluster's address. Leave it out to work here.")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:
         import ray
@@ -50,7 +52,7 @@ def _connect(address: str) -> Any:
     except ImportError:
         raise SightloreError('--ray needs Ray. Run: pip install "sightlore[ray]"') from None
     try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise SightloreError(f"Cannot reach Ray at {address} ({error}). Check it.") from None
     logging.getLogger("ray.data").setLevel(logging.ERROR)

@@ -9,25 +9,29 @@ from sightlore.arrays import Bools, Floats, sigmoid
 from sightlore.boxes import area
 from sightlore.concepts.actions import situations
 from sightlore.concepts.encoders import Encoder
-from sightlore.concepts.learning.grounding import MIN_PHOTOS, USUAL_MIDDLE, USUAL_SLOPE, Grounding
+from sightlore.concepts.learning.grounding import MIN_PHOTOS, Grounding
 from sightlore.concepts.learning.logistic import FIRM_PULL, Prior, fit_logistic
 from sightlore.concepts.learning.presence import has_background
 from sightlore.concepts.learning.word import KNOWN_LOGIT, word_weights
 from sightlore.concepts.regions import Regions
 from sightlore.concepts.suppression import one_box_an_object
+from sightlore.concepts.vocabulary.general import EVERYDAY_NOUNS, PROPS
 from sightlore.concepts.vocabulary.kinds import actor_of
-from sightlore.concepts.vocabulary.words import Term
+from sightlore.concepts.vocabulary.words import Term, is_content, split_words
 
 ACTORS_A_PHOTO = 4
-BLOCK_WEIGHTS = (1.4, 1.0, 0.7, 0.6, 0.35)  # itself, near, held, scene, prominence
+BLOCK_WEIGHTS = (1.4, 1.0, 0.7, 0.6, 1.5, 0.8)  # itself, near, held, scene, props, prominence
+FAINT_ACTORS = 0.05  # the share of photos whose best actor is given less than even odds
+ACTOR_SLOPE = 2.5
+IDLE_LOGIT = 1.0  # more people do none of the actions than a folder of them suggests
 PULL = 1 / 30
-BYSTANDER_WEIGHT = 0.3  # in a photo of the action, where they may be doing it too
 
 
 @dataclass(frozen=True)
 class Action:
     actor: str
     grounding: Grounding  # of the actor
+    props: Floats
     judges: Floats  # see `acting_logits`
 
 
@@ -45,29 +49,34 @@ def learn_actions(
         best = regions.logits(weights).max(axis=1)
         if not (terms := [t for t in terms if np.quantile(best[named[t]], 0.6) > KNOWN_LOGIT]):
             continue
+        acting = np.any([named[term] for term in terms], axis=0)
+        middle = max(float(np.quantile(best[acting], FAINT_ACTORS)), KNOWN_LOGIT - 1)
         groundings = [
             Grounding(
                 weights,
                 Prior(weights, FIRM_PULL),
                 named[t],
                 named[t] & (best > KNOWN_LOGIT - 1),
-                USUAL_SLOPE,
-                USUAL_MIDDLE - 0.5,
+                ACTOR_SLOPE,
+                middle,
                 True,
                 False,
             )
             for t in terms
         ]
         logits = regions.logits(groundings[0].calibrated(weights))
-        judges = _train_judges(regions, logits, np.stack([named[t] for t in terms], axis=1))
+        words = (word for term in terms for word in split_words(term.name)[1:])
+        nouns = [*EVERYDAY_NOUNS, *PROPS, *filter(is_content, words)]
+        props = encoder.queries(list(dict.fromkeys(nouns)), quick=True)
+        judges = _train_judges(regions, logits, props, np.stack([named[t] for t in terms], axis=1))
         for k, (term, grounding) in enumerate(zip(terms, groundings, strict=True)):
             # One can phone while walking, if the photos' text says so. Such actions are no rivals.
             apart = [j for j, other in enumerate(terms) if named[other][named[term]].mean() < 0.1]
-            actions[term] = Action(actor, grounding, judges[:, [k, *apart]])
+            actions[term] = Action(actor, grounding, props, judges[:, [k, *apart]])
     return actions
 
 
-def _train_judges(regions: Regions, actor_logits: Floats, named: Bools) -> Floats:
+def _train_judges(regions: Regions, actor_logits: Floats, props: Floats, named: Bools) -> Floats:
     """`named` is (photos, actions). A text is taken to be about the most prominent actor."""
     rows, owners, leading = [], [], []
     for photo, logits in enumerate(actor_logits):
@@ -75,24 +84,28 @@ def _train_judges(regions: Regions, actor_logits: Floats, named: Bools) -> Float
         kept = one_box_an_object(seen.boxes, logits)[1]
         chosen = np.argsort(-kept)[: np.clip((kept > -0.5).sum(), 1, ACTORS_A_PHOTO)]
         chosen = chosen[np.argsort(-sigmoid(kept[chosen]) * area(seen.boxes[chosen]) ** 0.7)]
-        rows.append(situations(seen, logits)[chosen])
+        rows.append(situations(seen, logits, props)[chosen])
         owners += [photo] * len(chosen)
         leading += [True] + [False] * (len(chosen) - 1)
     inputs, leads = np.vstack(rows).astype(np.float32), np.array(leading)
     look = regions.features.shape[-1] - 1
-    blocks = np.split(inputs.std(axis=0) + 1e-6, np.cumsum([look] * 3 + [regions.scene.shape[-1]]))
-    scales = [1 / (spread + spread.mean()) for spread in blocks]
+    blocks = np.split(
+        inputs.std(axis=0) + 1e-6, np.cumsum([look] * 3 + [regions.scene.shape[-1], props.shape[1]])
+    )
+    scales = [1 / (block + block.mean()) for block in blocks]
     gain = np.concatenate(
         [
-            w * scale / np.linalg.norm(spread * scale)
-            for w, scale, spread in zip(BLOCK_WEIGHTS, scales, blocks, strict=True)
+            w * scale / np.linalg.norm(block * scale)
+            for w, scale, block in zip(BLOCK_WEIGHTS, scales, blocks, strict=True)
         ]
     )
-    prior = Prior(np.zeros(inputs.shape[1] + 1, np.float32), PULL, last_two=(PULL, PULL))
-    judges = []
-    for marks in named[owners].T:
-        weights = np.where(marks & ~leads, BYSTANDER_WEIGHT, 1)
-        judges.append(
-            fit_logistic(inputs * gain, (marks & leads).astype(np.float32), weights, prior)
-        )
-    return np.asarray(np.stack(judges, axis=1) * np.append(gain, 1)[:, None], np.float32)
+    prior = Prior(
+        np.zeros(inputs.shape[1] + 1, np.float32), PULL, last_two=(PULL, PULL), iterations=200
+    )
+    weights = np.ones(len(inputs))
+    judges = [
+        fit_logistic(inputs * gain, (marks & leads).astype(np.float32), weights, prior)
+        for marks in named[owners].T
+    ]
+    stacked = np.stack(judges, axis=1)
+    return np.vstack([stacked[:-1] * gain[:, None], stacked[-1] - IDLE_LOGIT], dtype=np.float32)

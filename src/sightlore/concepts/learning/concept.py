@@ -57,6 +57,7 @@ def learn_concept(study: Study, found: Findings) -> tuple[Concept, Detector]:
         base_rates=np.array([group.members.mean() for group in groups]),
         usual_size=np.median(log_size(instances.boxes), keepdims=True),
         judges=study.action.judges if study.action else np.empty(0),
+        props=study.action.props if study.action else np.empty(0),
         vetoes=find_vetoes(noun, regions, instances, study.encoder) if noun else np.empty(0),
         part_finders=np.array([part.weights for part in parts]).T,
         part_counts=np.array([part.most for part in parts], float),

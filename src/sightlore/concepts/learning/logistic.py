@@ -21,6 +21,7 @@ class Prior:
     pull: float
     mirrors: Floats | None = None  # see `impostors`
     last_two: tuple[float, float] = PULL_ON_LAST_TWO
+    iterations: int = 30  # a weaker pull needs more
 
 
 def fit_logistic(features: Floats, targets: Floats, weights: Floats, prior: Prior) -> Floats:
@@ -45,7 +46,7 @@ def fit_logistic(features: Floats, targets: Floats, weights: Floats, prior: Prio
         gradient = np.append(errors @ inputs + change[:-1], errors.sum() * bias_step)
         return float(value + change[:-1] @ change[:-1] / 2), gradient
 
-    options = {"maxiter": 30, "ftol": 1e-4}
+    options = {"maxiter": prior.iterations, "ftol": 3e-3 / prior.iterations}
     change = minimize(
         loss, np.zeros(len(prior.weights)), jac=True, method="L-BFGS-B", options=options
     ).x

@@ -65,7 +65,9 @@ class Study:
         photos = np.flatnonzero(grounding.shown)
         if self.action:
             for photo in photos:
-                logits[photo] = acting_logits(regions.one(photo), logits[photo], self.action.judges)
+                logits[photo] = acting_logits(
+                    regions.one(photo), logits[photo], self.action.props, self.action.judges
+                )
         instances = find_instances(regions, photos, logits)
         best = instances.best_of_each_photo(instances.scores)
         ridge = Ridge(instances.descriptions[best], split=regions.features.shape[-1] - 1)

@@ -12,6 +12,9 @@ QUALITIES = """black white brown grey red orange yellow green blue pink purple s
 fluffy rusty wooden vintage cartoon""".split()
 ACTIONS = "running jumping sitting lying sleeping swimming flying eating".split()
 PLACES = {"in": "snow water grass forest sky", "on": "beach road floor", "near": "table sofa bed"}
+# Things that people act with, beside the everyday ones.
+PROPS = """phone camera leash helmet book cup guitar umbrella ball racket laptop bag hat glasses
+hand shoe saddle rope stick pen paper knife brush microphone cigarette bowl""".split()
 
 
 def general_phrases(term: Term) -> list[Phrase]:

@@ -1,13 +1,11 @@
-"""Phrases from Google Books Ngram files, streamed."""
+"""Phrases from Google Books Ngram counts."""
 
-import gzip
-import os
-import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from sightlore.cache import cache_root
+from sightlore.concepts.vocabulary.ngram_files import read_counts
 from sightlore.concepts.vocabulary.phrases import (
     Phrase,
     PhraseKey,
@@ -18,14 +16,12 @@ from sightlore.concepts.vocabulary.phrases import (
     quality_key,
 )
 from sightlore.concepts.vocabulary.words import Term, is_content, lemmas
-from sightlore.errors import SightloreError
 from sightlore.files import safe_name
 from sightlore.reporting import Reporter
 
 MIN_COUNT = 200
 MAX_PHRASES = 5000
 WANTED_TAGS = frozenset({"noun", "verb", "adj", "adv"})
-_BLOCK = 1 << 22  # characters
 
 
 def read_phrases(
@@ -35,7 +31,7 @@ def read_phrases(
     files = files or sorted({path for path in map(table_path, terms) if path.is_file()})
     totals: Counter[str] = Counter()  # over years and letter case
     for file in reporter.track(files, "Reading ngrams", len(files)):
-        for ngram, count in filter(None, map(parse_line, matching_lines(file, terms))):
+        for ngram, _, count in read_counts(file, terms, by_year=False):
             totals[ngram] += count
     if viewer:
         from sightlore.concepts.vocabulary.viewer import viewer_counts
@@ -49,74 +45,12 @@ def table_path(term: Term) -> Path:
     return cache_root() / "ngrams" / f"{safe_name(term.noun.split()[-1], 'word')}.tsv.gz"
 
 
-def matching_lines(file: Path, terms: Sequence[Term]) -> Iterator[str]:
-    """In lower case, the lines that may be about one of the concepts."""
-    needles = {needle for term in terms for needle in _needles(term)}
-    recognised = False
-    try:
-        for block in _blocks(file):
-            recognised = recognised or any(map(parse_line, block.split("\n", 20)[:20]))
-            yield from _lines_with(block, needles)
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise SightloreError(f"Cannot read the ngram file {file}: {reason}.") from None
-    if not recognised:
-        raise SightloreError(
-            f"{file} is not an ngram file. Give Google Books Ngram lines of 2012 or 2020, "
-            "or lines of ngram,count."
-        )
-
-
-def parse_years(line: str) -> tuple[str, Counter[int]] | None:
-    """An ngram and its counts by year. A count that has no year is under 0."""
-    ngram, *fields = line.strip().split("\t")
-    try:
-        if not fields:
-            ngram, count = ngram.rsplit(",", 1)
-            ngram, rows = ngram.strip('"'), [["0", count]]
-        else:  # 2020 has year,matches,volumes for each year; 2012 has one year a line
-            rows = [field.split(",") for field in fields] if "," in fields[0] else [fields]
-        years = Counter({int(row[0]): int(row[1]) for row in rows})
-    except (ValueError, IndexError):
-        return None
-    usable = all(0 <= year < 3000 and 0 <= count < 2**53 for year, count in years.items())
-    return (ngram, years) if usable else None
-
-
-def parse_line(line: str) -> tuple[str, int] | None:
-    parsed = parse_years(line)
-    return parsed and (parsed[0], parsed[1].total())
-
-
 def notation_of(ngram: str) -> tuple[bool, ...]:
     """The files list each use several times: plain, part-tagged, tagged and as a dependency.
 
     So counts add up within one such notation, and the largest sum stands.
     """
     return ("=>" in ngram, *("_" in token for token in ngram.split()))
-
-
-def _needles(term: Term) -> set[str]:
-    forms = term.forms[-1]
-    return {form for form in forms if not any(other in form for other in forms - {form})}
-
-
-def _blocks(file: Path) -> Iterator[str]:
-    """Whole lines in lower case, many at a time: few of them matter, and `find` is fast."""
-    opener = gzip.open if file.suffix.lower() == ".gz" else open
-    with opener(os.fspath(file), "rt", encoding="utf-8-sig") as text:
-        while block := text.read(_BLOCK):
-            yield f"{block}{text.readline(_BLOCK)}\n".lower()
-
-
-def _lines_with(block: str, needles: set[str]) -> list[str]:
-    spans = set()
-    for needle in needles:
-        end = 0
-        while (at := block.find(needle, end)) >= 0:
-            end = block.index("\n", at)
-            spans.add((block.rfind("\n", 0, at) + 1, end))
-    return [block[start:end] for start, end in sorted(spans)]
 
 
 def _phrases(term: Term, totals: Counter[str]) -> list[Phrase]:

@@ -19,6 +19,8 @@ PARTS = {
     "bottle": {"cap": 1, "label": 1},
     "sofa": {"cushion": 4},
 }
+# The encoder takes a bare "head" for a person's, and knows feet best in their shoes.
+OTHER_NAMES = {"head": "{} head", "foot": "footwear"}
 PART_NAMES = frozenset("face nose mouth eye arm hair paw hoof mane horn tongue".split()).union(
     *PARTS.values()
 )

@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from sightlore.concepts.vocabulary.ngrams import MIN_COUNT, interpret, matching_lines, table_path
+from sightlore.concepts.vocabulary.ngram_files import read_counts
+from sightlore.concepts.vocabulary.ngrams import MIN_COUNT, interpret, table_path
 from sightlore.concepts.vocabulary.words import Term
 from sightlore.errors import SightloreError
 from sightlore.files import write_whole
@@ -88,9 +89,8 @@ def _tabulate(shard: Path, terms: Sequence[Term]) -> None:
     """Write the phrases' lines in the 2020 format, one line an ngram, and delete the shard."""
     years: dict[str, Counter[int]] = defaultdict(Counter)
     try:
-        for line in matching_lines(shard, terms):
-            if fields := re.fullmatch(r"([^\t]+)\t(\d+)\t(\d+)\t\d+", line.strip()):
-                years[fields[1]][int(fields[2])] += int(fields[3])
+        for ngram, year, count in read_counts(shard, terms, by_year=True):
+            years[ngram][year] += count
     except SightloreError:
         shard.unlink()
         raise ServiceError(SERVICE, f"{shard.name} came damaged, and was deleted") from None

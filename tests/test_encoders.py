@@ -1,4 +1,4 @@
-"""With the real OWL-ViT, which the first run downloads."""
+"""With the real encoders, which the first run downloads."""
 
 import json
 import os
@@ -9,12 +9,18 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from ray_cluster import Saboteur, loopback_cluster
 
 import sightlore
 from sightlore.boxes import iou
+from sightlore.concepts.actions import acting_logits, situations
 from sightlore.concepts.encoders import open_encoder
 from sightlore.concepts.encoders.checkpoint import find_checkpoint
+from sightlore.concepts.encoders.onnx_graph import Graph
+from sightlore.concepts.encoders.runtime import CPU_FLOAT, open_session
 from sightlore.concepts.encoders.transformer import spreading_rotation
+from sightlore.concepts.exports.action_graph import add_acting_logits
+from sightlore.concepts.indexing.store import Index
 from sightlore.demonstration.collection import draw_one
 from sightlore.images import open_picture
 
@@ -106,6 +112,58 @@ def test_demo_learns_a_model_that_works_on_another_runtime(model, monkeypatch):
         overlaps = [iou(np.array([d.box]), np.array([drawing.xyxy]))[0, 0] > 0.7 for d in found]
         right += overlaps == ([True] if "bird" in drawing.figure else [])
     assert right >= 11
+
+
+def test_ray_gives_the_same_index_though_a_worker_is_lost(tmp_path, monkeypatch):
+    monkeypatch.setattr("sightlore.concepts.indexing.cluster.TASK_PHOTOS", 4)
+    (photos := tmp_path / "photos").mkdir()
+    (photos / "empty.jpg").touch()
+    for k, drawing in enumerate(new_drawings(32)):
+        drawing.image.save(photos / f"{k}.png")
+    here = sightlore.index(photos, out=tmp_path / "here", fast=True)
+    with loopback_cluster() as cluster:
+        options = {"fast": True, "ray": cluster.address, "reporter": Saboteur(cluster)}
+        there = sightlore.index(photos, out=tmp_path / "there", **options)
+        assert len(cluster.worker_nodes) == 1
+    assert (there.photos, there.encoded, there.unreadable) == (32, 32, 1)
+    for photo in photos.glob("*.png"):
+        assert Index(there.path).look(photo) == Index(here.path).look(photo) is not None
+
+
+def test_dinov2_learns_with_no_box_and_no_word(model, tmp_path):
+    photos = model.path.parent / "photos"
+    unboxed = sightlore.learn(
+        "bird", source=photos, out=tmp_path / "m", encoder="dinov2", fast=True
+    )
+    birds = [drawing for drawing in new_drawings(24) if "bird" in drawing.figure]
+    best = [sightlore.load(unboxed.path).detect(birds[0].image, min_score=0)[0].box]
+    best += [unboxed.detect(drawing.image, min_score=0)[0].box for drawing in birds[1:]]
+    overlaps = iou(np.array(best), np.array([drawing.xyxy for drawing in birds])).diagonal()
+    assert (overlaps > 0.5).mean() > 0.7
+    for size in ((40, 40), (2000, 40)):
+        assert len(unboxed.detect(Image.new("RGB", size, "grey"), min_score=0)) >= 20
+
+
+def test_an_actions_onnx_nodes_match_its_arithmetic():
+    photo, encoder = new_drawings(1)[0].image, open_encoder("owlvit", sightlore.Reporter())
+    seen, rng = encoder.encode(open_picture(photo), streams=1), np.random.default_rng(0)
+    actor, props = 3 + seen.objectness, encoder.queries(["ball", "bird"])
+    judges = rng.normal(0, 0.1, (situations(seen, actor, props).shape[1] + 1, 3))
+    graph = Graph(quantised=False)
+    inputs = vars(seen) | {"overlap": iou(seen.boxes, seen.boxes), "actor": actor[:, None]}
+    names = [graph.input(name, np.float32, value.shape) for name, value in inputs.items()]
+    logits = add_acting_logits(graph, tuple(names[:3]), *names[3:], props, judges)
+    session = open_session(graph.serialise({"logits": (logits, None)}), CPU_FLOAT, 1)
+    (found,) = session.run(None, {name: np.float32(value) for name, value in inputs.items()})
+    assert found[:, 0] == pytest.approx(acting_logits(seen, actor, props, judges), abs=0.02)
+
+
+def test_a_downloaded_encoder_needs_no_hub(model, tmp_path, stand_in):
+    new_drawings(1)[0].image.save(tmp_path / "a.png")
+    hub = stand_in()
+    command = [sys.executable, "-m", "sightlore", "detect", model.path, tmp_path / "a.png"]
+    subprocess.run(command, env=os.environ | {"HF_ENDPOINT": hub.url}, check=True)
+    assert not hub.requests
 
 
 def test_a_folder_that_is_no_encoder_is_named(tmp_path):
