@@ -126,7 +126,8 @@ def labels(photos):
                 chance[group].append(np.mean([bool(meant[name] & each) for each in said.values()]))
     for kind, outcomes in sorted(right.items()):
         print(
-            f"Labels, {kind}: {np.mean(outcomes):.0%} of {len(outcomes)} are in the captions; by chance {np.mean(chance[kind]):.0%}"
+            f"Labels, {kind}: {np.mean(outcomes):.0%} of {len(outcomes)} are in the captions; "
+            f"by chance {np.mean(chance[kind]):.0%}"
         )
 
 

@@ -4,6 +4,7 @@ import os
 import resource
 import sys
 import time
+from importlib import import_module
 from pathlib import Path
 
 from blocks import BlockEncoder
@@ -11,9 +12,20 @@ from blocks import BlockEncoder
 from sightlore.cli import main
 from sightlore.concepts.encoders import owlvit
 from sightlore.concepts.indexing import run as indexing
+from sightlore.concepts.vocabulary.words import Term
 from sightlore.shapes.training import loop
 from sightlore.web.jobs import ACTIVE, Queue
 from sightlore.web.workspace import Workspace
+
+# Loaded once, before the processes fork.
+for module in (
+    "matplotlib.figure",
+    "sightlore.tangram",
+    "sightlore.concepts.learning.pipeline",
+    "sightlore.concepts.learning.revision",
+):
+    import_module(module)
+Term.parse("dog")
 
 
 def run(job, photos, folder, cache, started, largest_file=None):

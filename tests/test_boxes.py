@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sightlore.boxes import iou
-from sightlore.concepts.encoders.owlvit import patch_grid
+from sightlore.concepts.encoders.owlvit import FAST_PATCH_SHARES, PATCH_SHARES, patch_grid
 from sightlore.concepts.suppression import SAME_OBJECT_IOU, one_box_an_object
 from sightlore.shapes.tangram.figures import FIGURES
 
@@ -30,12 +30,16 @@ def test_a_head_is_not_a_second_animal():
     assert (kept > 0).tolist() == [True, False, True]
 
 
-@given(st.integers(1, 20_000), st.integers(1, 20_000))
-def test_any_photo_fits_the_grid(width, height):
-    columns, rows = patch_grid(width, height, 32, 24)
+@given(
+    st.integers(1, 20_000),
+    st.integers(1, 20_000),
+    st.sampled_from([PATCH_SHARES, FAST_PATCH_SHARES]),
+)
+def test_any_photo_fits_the_grid(width, height, shares):
+    columns, rows = patch_grid(width, height, 32, 24, shares)
     assert max(columns, rows) <= 24
     assert 100 <= columns * rows <= 460
-    assert patch_grid(height, width, 32, 24) == (rows, columns)
+    assert patch_grid(height, width, 32, 24, shares) == (rows, columns)
 
 
 @pytest.mark.parametrize("name", FIGURES)

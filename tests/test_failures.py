@@ -2,12 +2,14 @@
 
 import json
 import multiprocessing
+import os
 import random
 import shutil
 import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import doomed
 import pytest
@@ -20,9 +22,12 @@ from sightlore.model_folder import read_part
 MOMENTS = 20
 JOBS = ("learn", "index", "pretrain", "serve")
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(
-    ["matplotlib.figure", "sightlore.tangram", "sightlore.concepts.learning.pipeline"]
-)
+PROCESSES.set_forkserver_preload(["doomed"])
+
+
+@pytest.fixture(autouse=True)
+def helpers_on_path(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +66,8 @@ def result(job, folder):
     if job == "index":
         index = Index(out)
         return [(photo, index.look(photo.path)) for photo in index.photos(None)[0]]
+    if job == "pretrain":
+        return (out / "weights.safetensors").read_bytes()
     manifest = json.loads((out / "model.json").read_bytes())
     parts = [name for name in manifest.values() if str(name).endswith((".json", ".safetensors"))]
     return manifest, [read_part(out, name) for name in parts]

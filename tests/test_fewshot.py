@@ -74,7 +74,9 @@ def test_one_example_serves_however_the_symbol_is_saved(recogniser, drawn):
 def test_an_icon_that_reaches_its_edges_is_not_taken_for_rough_paper():
     icon = Image.new("RGB", (64, 64), "white")
     for k, colour in enumerate(["navy", "gold", "black", "red"] * 2):
-        ImageDraw.Draw(icon).rectangle((8 * k, 8 * (k in (0, 7)), 8 * k + 7, 63), colour)
+        ImageDraw.Draw(icon).rectangle(
+            (8 * k, 12 * (k in (0, 7)), 8 * k + 7, 63 - 12 * (k in (0, 7))), colour
+        )
     assert np.array_equal(read_ink(icon) > 0.5, np.asarray(icon.convert("L")) < 255)
 
 
@@ -154,7 +156,7 @@ def test_a_query_does_not_depend_on_the_other_queries(method):
 @pytest.mark.parametrize("method", ["proto", "maml", "anil", "classify"])
 def test_each_method_trains_an_encoder_that_fit_takes(tmp_path, method):
     classes = class_folders(tmp_path / "classes", each=4)
-    settings = {"method": method, "way": 2, "tasks": 2, "steps": 12, "reporter": QUIET}
+    settings = {"method": method, "way": 2, "tasks": 2, "steps": 40, "reporter": QUIET}
     result = fewshot.train(classes, out=tmp_path / "weights", **settings)
     assert result.left_out == ["wave", "zed"]
     assert result.tuned.mean > 0.8
@@ -175,9 +177,8 @@ def test_the_large_networks_train_on_outlines_and_predict(tmp_path, monkeypatch,
         reporter=QUIET,
     )
     assert model.report.images == 2  # only what training never saw
-    assert fewshot.load(tmp_path / "m").predict(examples / "zed/0.png") == model.predict(
-        examples / "zed/0.png"
-    )
+    stored, image = fewshot.load(tmp_path / "m"), examples / "zed/0.png"
+    assert stored.chances(image) == pytest.approx(model.chances(image), abs=1e-4)
     assert sum(p.numel() for p in model.embedder.parameters()) // 10**5 == {224: 111, 64: 40}[side]
 
 

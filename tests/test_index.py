@@ -99,7 +99,10 @@ def test_an_index_serves_with_its_photos_gone_and_keeps_its_speed(encoder, photo
     assert model.detect(photos / "IMG_0001.png")
 
 
-def test_a_large_index_is_sampled_with_the_named_photos_first(encoder, photos, tmp_path):
+def test_a_large_index_is_sampled_with_the_named_photos_first(
+    encoder, photos, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("sightlore.concepts.learning.collection.SHORTEST_LIST", 0)
     sightlore.index(photos, out=tmp_path / "index")
     model = sightlore.learn("cat", source=tmp_path / "index", out=tmp_path / "m", max_photos=50)
     assert model.concepts[0].photos == 19

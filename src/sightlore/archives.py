@@ -73,7 +73,8 @@ def _members(shard: Path, _stamp: str) -> dict[str, Member]:
 
 
 def _tar_members(shard: Path) -> dict[str, Member]:
-    places, texts = {}, defaultdict(list)
+    places = {}
+    texts: dict[PurePosixPath, list[str]] = defaultdict(list)
     with tarfile.open(shard, "r:") as tar:
         for entry in filter(tarfile.TarInfo.isfile, tar):
             name = PurePosixPath(entry.name)

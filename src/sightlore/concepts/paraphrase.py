@@ -15,10 +15,11 @@ from sightlore.concepts.vocabulary.words import Term, split_words
 from sightlore.errors import SightloreError
 
 FEWEST_PHOTOS = 4
-DAMPING = 3.0  # of whitening, as a multiple of the mean variance
-DOUBT = 0.3  # of the noise in a phrase's mean look, the share that still counts against it
+LISTED_PHOTOS = 20  # with which a phrase is listed as a neighbour even if it was pruned
+DAMPING = 1.0  # of whitening, as a multiple of the mean variance
+DOUBT = 0.6  # of the noise in a phrase's mean look, the share that still counts against it
 # Likeness at even odds of meaning the same: for two kinds of one concept, and for two concepts.
-EVEN_WITHIN, EVEN_ACROSS = 0.25, 0.75
+EVEN_WITHIN, EVEN_ACROSS = 0.15, 0.7
 STEEPNESS = 6.0
 SAME_THING = 0.6
 
@@ -46,7 +47,9 @@ class LookTable:
     def nearest(self, phrase: str, count: int) -> list[Likeness]:
         mention = self.find(phrase)
         others = (
-            other for other in self.mentions if other != mention and (other.visual or not other.key)
+            other
+            for other in self.mentions
+            if other != mention and (other.visual or len(other.rows) >= LISTED_PHOTOS)
         )
         scored = [
             Likeness(other.text, self._score(mention, other))

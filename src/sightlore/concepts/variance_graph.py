@@ -36,15 +36,14 @@ def variance_graph(concept: Concept, table: LookTable, photo_names: list[str]) -
         if text in mentions and text != name
     ]
     others = sorted(others, key=lambda each: -len(mentions[each[1]].rows))[:MOST_PHRASES]
-    texts, boxed = (
-        [text for _, text in leaders + others],
-        {e.file: e for e in concept.variants[0].examples},
-    )
+    texts = [text for _, text in leaders + others]
+    boxed = {example.file: example for example in concept.variants[0].examples}
     places = _spread_out(
         table.layout([mentions[text] for text in texts]),
         np.array([LETTER * len(t) + 22 for t in texts]),
     )
-    numbers, nodes = [k for k, _ in leaders], []
+    numbers = [k for k, _ in leaders]
+    nodes: list[Node] = []
     for (variant, text), (x, y) in zip(leaders + others, places.round().tolist(), strict=True):
         rows = mentions[text].rows[: PHRASE_PHOTOS * (len(nodes) >= len(leaders))]
         nodes.append(
@@ -73,4 +72,4 @@ def _spread_out(places: Floats, widths: Floats) -> Floats:
         blocked = (beside & (spots[:, None, 1] == taken[:k, 1])).any(axis=1)
         blocked |= abs(spots[:, 0] - WIDTH / 2) > (WIDTH - width) / 2
         taken[k] = spots[(np.linalg.norm(spots - wanted[k], axis=1) + 1e6 * blocked).argmin()]
-    return taken
+    return np.asarray(taken)

@@ -135,8 +135,9 @@ def _ground(colours: np.ndarray) -> tuple[np.ndarray, float]:
         bare = error < 4 * grain + 4
     corners = colours[[0, 0, -1, -1], [0, -1, 0, -1]]
     shares = (sample[:, :, None] == corners).all(axis=-1).mean(axis=(0, 1))
+    alike = (corners[:, None] == corners).all(axis=-1).sum(axis=1)
     if grain > ROUGHEST and shares.max() > 0.02:  # no paper: an icon that reaches the edges
-        return np.tile(corners[shares.argmax()], (height, width, 1)), 0.0
+        return np.tile(corners[(shares + alike).argmax()], (height, width, 1)), 0.0
     return cv2.resize(surface.clip(0, 255).astype(np.uint8), (width, height)), grain
 
 

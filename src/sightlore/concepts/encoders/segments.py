@@ -27,7 +27,7 @@ def segment_regions(features: Floats, attention: Floats, scene: Floats) -> Regio
     distance = np.hypot(y[:, None] - y, x[:, None] - x, dtype=np.float32)
     masks = _groups(1 - looks @ looks.T + NEARNESS * distance / len(looks) ** 0.5)
     grid, members = masks.reshape(-1, rows, columns), masks.astype(np.float32)
-    (x0, x1), (y0, y1) = _extent(grid.any(axis=1)), _extent(grid.any(axis=2))
+    (x0, x1), (y0, y1) = _extent(grid.max(axis=1)), _extent(grid.max(axis=2))
     corners = np.stack([x0, y0, x1, y1], axis=1)
 
     inside, log_size = unit(members @ looks), np.log(members.mean(axis=1))

@@ -12,7 +12,7 @@ from sightlore.concepts.encoders import Encoder
 from sightlore.concepts.learning.grounding import MIN_PHOTOS, Grounding
 from sightlore.concepts.learning.logistic import FIRM_PULL, Prior, fit_logistic
 from sightlore.concepts.learning.presence import has_background
-from sightlore.concepts.learning.word import KNOWN_LOGIT, word_weights
+from sightlore.concepts.learning.word import KNOWN_LOGIT, SEEN_LOGIT, word_weights
 from sightlore.concepts.regions import Regions
 from sightlore.concepts.suppression import one_box_an_object
 from sightlore.concepts.vocabulary.general import EVERYDAY_NOUNS, PROPS
@@ -50,7 +50,7 @@ def learn_actions(
         if not (terms := [t for t in terms if np.quantile(best[named[t]], 0.6) > KNOWN_LOGIT]):
             continue
         acting = np.any([named[term] for term in terms], axis=0)
-        middle = max(float(np.quantile(best[acting], FAINT_ACTORS)), KNOWN_LOGIT - 1)
+        middle = float(np.quantile(best[acting], FAINT_ACTORS).clip(KNOWN_LOGIT - 1, SEEN_LOGIT))
         groundings = [
             Grounding(
                 weights,

@@ -22,7 +22,7 @@ from sightlore.defaults import SERVICES
 from sightlore.errors import SightloreError, UnreadableImage
 from sightlore.reporting import Reporter
 
-SHORTLIST = 1.25
+SHORTLIST, SHORTEST_LIST = 1.25, 10_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def shortlist(
     photos: list[Photo], lesson: Lesson, terms: Sequence[Term], reporter: Reporter
 ) -> list[Photo]:
     """Of a large collection, a few more than will be learned from: screening drops some."""
-    if len(photos) <= (most := int(SHORTLIST * lesson.max_photos)):
+    if len(photos) <= (most := max(SHORTEST_LIST, int(SHORTLIST * lesson.max_photos))):
         return photos
     reporter.note(f"Taking a sample of the collection's {len(photos)} photos.")
     _, photos, _ = _apply_exclusions(replace(lesson, photos=photos), terms, set())

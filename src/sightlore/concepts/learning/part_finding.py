@@ -11,7 +11,7 @@ from sightlore.concepts.learning.pruning import MIN_PHRASE_PHOTOS
 from sightlore.concepts.parts import could_be_part
 from sightlore.concepts.regions import Regions
 from sightlore.concepts.vocabulary.general import EVERYDAY_NOUNS
-from sightlore.concepts.vocabulary.parts import OTHER_NAMES, PARTS
+from sightlore.concepts.vocabulary.parts import PARTS, other_name
 
 PART_SLOPE, PART_MIDDLE = 1.6, -2.5  # a name's logit is lower on a part than on a whole
 LEAST_SHARE = 0.1  # of the objects, that must show a part
@@ -42,7 +42,7 @@ def find_parts(
 ) -> list[FoundPart]:
     if not (names := PARTS.get(noun)):
         return []
-    others = [OTHER_NAMES.get(name, name).format(noun) for name in names]
+    others = [other_name(noun, name) for name in names]
     weights = PART_SLOPE * (encoder.queries(list(names)) + encoder.queries(others)) / 2
     weights[-1] -= PART_SLOPE * PART_MIDDLE
     logits = regions.logits(weights)[instances.photos]  # (instances, regions, parts)

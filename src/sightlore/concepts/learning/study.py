@@ -64,7 +64,7 @@ class Study:
         logits = regions.logits(grounding.calibrated(grounding.weights))
         photos = np.flatnonzero(grounding.shown)
         if self.action:
-            for photo in photos:
+            for photo in photos.tolist():
                 logits[photo] = acting_logits(
                     regions.one(photo), logits[photo], self.action.props, self.action.judges
                 )

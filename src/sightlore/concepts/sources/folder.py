@@ -87,7 +87,9 @@ def _texts_from_tables(
     texts: dict[Path, list[str]] = defaultdict(list)
     years = {}
     for table in tables:
-        rows, unmatched, outside = READERS[table.name.lower()](table), [], []
+        rows = READERS[table.name.lower()](table)
+        unmatched: list[str] = []
+        outside: list[str] = []
         for name, text, year in rows:
             spelling = _spelling(table.parent, name.strip().replace("\\", "/"))
             if path := exact.get(spelling) or caseless.get(spelling.casefold()):

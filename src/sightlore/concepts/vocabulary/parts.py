@@ -19,8 +19,13 @@ PARTS = {
     "bottle": {"cap": 1, "label": 1},
     "sofa": {"cushion": 4},
 }
-# The encoder takes a bare "head" for a person's, and knows feet best in their shoes.
-OTHER_NAMES = {"head": "{} head", "foot": "footwear"}
 PART_NAMES = frozenset("face nose mouth eye arm hair paw hoof mane horn tongue".split()).union(
     *PARTS.values()
 )
+
+
+def other_name(noun: str, part: str) -> str:
+    """The encoder knows feet best in their shoes, and takes a bare "head" for a person's."""
+    if PARTS[noun] is _PERSON:
+        return "footwear" if part == "foot" else part
+    return f"{noun} head" if part == "head" else part

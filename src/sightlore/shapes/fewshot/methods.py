@@ -13,10 +13,10 @@ from sightlore.shapes.networks.layers import Network, Norm
 from sightlore.shapes.training.hardware import quickly, training_precision
 
 INNER_RATE = 0.4
+LONGEST_STEP = 0.05  # of a kernel's length
 PROBE_STEPS = 60
-HEAD_PACE = (
-    0.02  # labels are arbitrary, so a head that moved at the usual rate would only add noise
-)
+# Labels are arbitrary, so a head that moved at the usual rate would only add noise.
+HEAD_PACE = 0.02
 
 
 class Method(nn.Module):
@@ -95,7 +95,8 @@ class Maml(Method):
             loss = episode_loss(quickly(self.learner, support)[None])
             slopes = torch.autograd.grad(loss, list(weights.values()), create_graph=self.training)
         stepped = {
-            k: w - INNER_RATE * slope for (k, w), slope in zip(weights.items(), slopes, strict=True)
+            name: weight - _inner_rate(weight, slope) * slope
+            for (name, weight), slope in zip(weights.items(), slopes, strict=True)
         }
         with training_precision():
             logits: Tensor = torch.func.functional_call(
@@ -114,6 +115,13 @@ def episode_labels(logits: Tensor) -> Tensor:
 
 def episode_loss(logits: Tensor) -> Tensor:
     return functional.cross_entropy(logits.mT, episode_labels(logits))
+
+
+def _inner_rate(weight: Tensor, slope: Tensor) -> Tensor | float:
+    """Through a norm on a few images, a kernel's gradient can be large enough to wipe it out."""
+    if weight.ndim < 4:
+        return INNER_RATE
+    return (LONGEST_STEP * weight.norm() / (slope.norm() + 1e-9)).clamp(max=INNER_RATE).detach()
 
 
 def _descend(head: Tensor, support: Tensor, rate: float, steps: int) -> Tensor:

@@ -46,11 +46,11 @@ class Norm(nn.BatchNorm2d):
         spread, centre = torch.var_mean(
             x[: self.support].float(), (0, *range(2, x.ndim)), correction=0
         )
-        if samples < FEW_SAMPLES:  # a channel's may be near zero by chance
-            spread = spread.lerp(spread.mean(), 5 / (5 + samples))
         if self.training:
             mean.lerp_(centre.detach(), pace)
             variance.lerp_(spread.detach(), pace)
+        if samples < FEW_SAMPLES:  # a channel's may be near zero by chance
+            spread = spread.lerp(variance.clone(), 20 / (20 + samples))
         gain, shape = self.weight * (spread + self.eps).rsqrt(), (-1, *[1] * (x.ndim - 2))
         return torch.addcmul((self.bias - centre * gain).view(shape), x, gain.view(shape))
 
