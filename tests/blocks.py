@@ -57,6 +57,7 @@ def make_folder(folder, count=150, caption="A {style} {kind}.", kinds=KINDS, see
 
 class BlockEncoder:
     name, side, fingerprint, cache_key = "blocks", 96, "blocks-1", "blocks-1"
+    knows_objects = True
 
     def __init__(self):
         self.encoded = 0

@@ -30,7 +30,7 @@ def look_at(
     index: Index | None = None,
 ) -> Iterator[Seen]:
     """One result an image, in order. With `keep`, a file's regions are cached as they are made."""
-    cache = _cache(encoder)
+    cache = regions_cache(encoder)
     new = [not _is_stored(image, cache, index) for image in images]
     streams = stream_count(sum(new))
     if any(new) and not all(new):
@@ -52,7 +52,7 @@ def look_at(
 
 def look_ahead(arrivals: Iterable[Path], encoder: Encoder) -> None:
     """Cache each photo's regions while the next ones are still on their way."""
-    cache, streams = _cache(encoder), stream_count(MAX_STREAMS)
+    cache, streams = regions_cache(encoder), stream_count(MAX_STREAMS)
     see = partial(_see, encoder=encoder, cache=cache, streams=streams, keep=True)
     for _ in map_in_order(see, (path for path in arrivals if not _is_stored(path, cache)), streams):
         pass
@@ -68,7 +68,7 @@ def sight(image: Path | Image.Image, encoder: Encoder, streams: int) -> bytes:
     return Sighting(regions, picture.width, picture.height).to_bytes()
 
 
-def _cache(encoder: Encoder) -> Cache:
+def regions_cache(encoder: Encoder) -> Cache:
     return Cache(f"regions-{encoder.cache_key}")
 
 

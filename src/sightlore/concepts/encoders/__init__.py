@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class Encoder(Protocol):
     name: str  # opens it again: a short name, a name on the hub, or a folder
     side: int  # pixels that a photo's sides need to have, at most
+    knows_objects: bool  # or else its regions are also groups, and things with their surroundings
 
     @property
     def fingerprint(self) -> str:

@@ -28,6 +28,8 @@ NO_MEANING = -12.0
 
 
 class Dinov2:
+    knows_objects = False
+
     def __init__(self, name: str, reporter: Reporter, fast: bool = False) -> None:
         self._checkpoint = find_checkpoint(name, DINOV2, reporter)
         self._network = Network(self._graph, reporter)

@@ -49,6 +49,8 @@ _DEFAULTS = {
 
 
 class OwlVit:
+    knows_objects = True
+
     def __init__(self, name: str, reporter: Reporter, fast: bool = False) -> None:
         self._checkpoint = find_checkpoint(name, OWLVIT, reporter)
         self._vision, self._text = (

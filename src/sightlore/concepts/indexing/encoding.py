@@ -6,7 +6,7 @@ from pathlib import Path
 from sightlore.concepts.encoders import Encoder
 from sightlore.concepts.glance import take_glance
 from sightlore.concepts.indexing.store import Entry, Look, photo_stamp
-from sightlore.concepts.looking import sight
+from sightlore.concepts.looking import regions_cache, sight
 from sightlore.errors import UnreadableImage
 from sightlore.files import text_as_path
 from sightlore.images import content_digest
@@ -21,8 +21,7 @@ def encode_photo(
     try:
         if (digest := content_digest(path)) in held:
             return Entry(name, stamp, digest)
-        return Entry(
-            name, stamp, digest, look=Look(take_glance(path), sight(path, encoder, streams))
-        )
+        sighting = regions_cache(encoder).get(digest) or sight(path, encoder, streams)
+        return Entry(name, stamp, digest, look=Look(take_glance(path), sighting))
     except UnreadableImage as error:
         return Entry(name, stamp, None, error.reason)

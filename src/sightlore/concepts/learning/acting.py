@@ -20,9 +20,9 @@ from sightlore.concepts.vocabulary.kinds import actor_of
 from sightlore.concepts.vocabulary.words import Term, is_content, split_words
 
 ACTORS_A_PHOTO = 4
-BLOCK_WEIGHTS = (1.4, 1.0, 0.7, 0.6, 1.5, 0.8)  # itself, near, held, scene, props, prominence
-FAINT_ACTORS = 0.05  # the share of photos whose best actor is given less than even odds
-ACTOR_SLOPE = 2.5
+BLOCK_WEIGHTS = (1.8, 1.0, 0.7, 0.6, 1.2, 1.5)  # itself, near, held, scene, props, prominence
+FAINT_ACTORS = 0.02  # the share of photos whose best actor is given less than even odds
+ACTOR_SLOPE = 4.0
 IDLE_LOGIT = 1.0  # more people do none of the actions than a folder of them suggests
 PULL = 1 / 30
 

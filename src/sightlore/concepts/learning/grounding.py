@@ -49,7 +49,7 @@ def ground(
     """`named` marks the photos whose text mentions the concept."""
     word = Word.look_up(term, regions, encoder)
     if named.sum() >= MIN_PHOTOS:
-        if grounding := _from_text(regions, named, word):
+        if grounding := _from_text(regions, named, word, encoder):
             return grounding
         reporter.note(
             f'The photos that mention "{term.name}" look like the rest; searching by look.'
@@ -63,10 +63,10 @@ def ground(
     return Grounding(weights, start.prior, seen, seen, USUAL_SLOPE, BY_LOOK_MIDDLE, True, True)
 
 
-def _from_text(regions: Regions, named: Bools, word: Word) -> Grounding | None:
+def _from_text(regions: Regions, named: Bools, word: Word, encoder: Encoder) -> Grounding | None:
     """None if nothing tells the named photos from the others."""
     start, known = word.start(named), word.is_known(named)
-    winner = best_start(regions, named, start, known)
+    winner = best_start(regions, named, start, known, encoder.knows_objects)
     if winner.start is not start:
         winner = with_impostors(winner, regions, named, word.rivals)
     if has_background(named):

@@ -16,6 +16,7 @@ from sightlore.concepts.regions import Regions
 # In units of average precision. A known word draws better boxes than that measure can see.
 KNOWN_WORD_BONUS, UNKNOWN_WORD_BONUS = 0.1, -0.05
 LARGEST_OBJECT = 0.6  # of the photo; a box that is usually larger is the scene
+LARGE_OBJECT, SCENERY_COST = 0.55, 0.4  # where regions may be a train with its tracks
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Trial:
     precision: float  # average precision at finding the named photos
 
 
-def best_start(regions: Regions, named: Bools, word: Start, known: bool) -> Trial:
+def best_start(regions: Regions, named: Bools, word: Start, known: bool, of_objects: bool) -> Trial:
     by_word = try_start(regions, named, word)
     if known and by_word.precision > 0.85:  # as it is whenever nearly every photo is named
         return by_word
@@ -38,10 +39,12 @@ def best_start(regions: Regions, named: Bools, word: Start, known: bool) -> Tria
     def merit(trial: Trial) -> float:
         bonus = (KNOWN_WORD_BONUS if known else UNKNOWN_WORD_BONUS) * (trial is by_word)
         size = np.clip(np.median(area(trial.boxes)), 1e-4, LARGEST_OBJECT)
+        if not of_objects:
+            bonus -= SCENERY_COST * max(0, np.median(area(trial.boxes)) - LARGE_OBJECT)
         return float(trial.precision + bonus + 0.03 * (np.log(size) + _coverage(trial, named)))
 
     winner = max([by_word, *rivals], key=merit)
-    if known and winner is by_word:
+    if (known and winner is by_word) or not of_objects:
         return winner
     wholes = [trial for trial in [by_word, *rivals] if _is_whole_of(trial, winner, named)]
     return max(wholes, key=merit, default=winner)
