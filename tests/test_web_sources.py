@@ -50,6 +50,14 @@ def test_one_word_is_enough(stand_in, hosted, tmp_path, source):
     assert len(server.requests) == before
 
 
+def test_a_damaged_download_is_fetched_again(stand_in, hosted, tmp_path, cache):
+    server = stand_in(hosted)
+    model, before = sightlore.learn("zorb", out=tmp_path / "m"), len(server.requests)
+    min(cache.glob("downloads/*/*")).write_bytes(b"oops")
+    assert sightlore.learn("zorb", out=tmp_path / "m").concepts == model.concepts
+    assert len(server.requests) == before + 1
+
+
 def test_failed_and_opted_out_downloads_are_recorded(stand_in, hosted, tmp_path, monkeypatch):
     monkeypatch.setattr("sightlore.net.client.DRIP_SECONDS", 0.1)
     monkeypatch.setattr("sightlore.net.limits.Gate.close_for", lambda *_: None)

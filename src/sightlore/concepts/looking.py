@@ -62,7 +62,7 @@ def stream_count(photos: int) -> int:
     return max(1, min(photos, core_count(), MAX_STREAMS))
 
 
-def sight(image: Path | Image.Image, encoder: Encoder, streams: int) -> bytes:
+def sight(image: Path | bytes | Image.Image, encoder: Encoder, streams: int) -> bytes:
     picture = open_picture(image, at_least=encoder.side)
     regions = encoder.encode(picture, streams=streams)
     return Sighting(regions, picture.width, picture.height).to_bytes()

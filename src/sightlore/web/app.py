@@ -10,7 +10,10 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from sightlore import defaults
+from sightlore.checks import require_between
 from sightlore.concepts.atlas import small_jpeg
+from sightlore.concepts.looking import sight
+from sightlore.concepts.regions import Sighting
 from sightlore.errors import SightloreError
 from sightlore.images import open_picture
 from sightlore.shapes.tangram.solution import Solution
@@ -108,9 +111,10 @@ def _add_model_routes(app: Flask, workspace: Workspace) -> None:
             min_score = float(request.args.get("min_score", defaults.MIN_SCORE))
         except ValueError:
             raise SightloreError("Give min_score as a number from 0 to 1.") from None
-        image = open_picture(request.get_data()).pixels
-        (found,) = workspace.model(name).detect_each([image], min_score=min_score)
-        return detections_view(found)
+        require_between("min_score", min_score, 0, 1)
+        loaded = workspace.model(name)
+        seen = Sighting.from_bytes(sight(request.get_data(), loaded.encoder, streams=1))
+        return detections_view(loaded.find_in(None, seen, min_score))
 
 
 def _add_job_routes(app: Flask, queue: Queue) -> None:

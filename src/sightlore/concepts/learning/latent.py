@@ -24,6 +24,7 @@ class Start:
     prior: Prior
     logits: Floats  # (photos, regions), from which the first boxes are guessed
     guessed: Bools  # (photos,), those for which the logits mean something
+    rounds: int = ROUNDS
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def train(regions: Regions, named: Bools, start: Start, using: Bools | None = No
     using = np.ones(len(regions), bool) if using is None else using
     first = guess_examples(regions, start.logits, named, using & start.guessed)
     weights = first.fit(regions, start.prior)
-    for _ in range(ROUNDS - 1):
+    for _ in range(start.rounds - 1):
         examples = guess_examples(regions, regions.logits(weights), named, using)
         weights = examples.fit(regions, start.prior)
     return weights

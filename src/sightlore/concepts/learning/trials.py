@@ -32,7 +32,9 @@ def best_start(regions: Regions, named: Bools, word: Start, known: bool, of_obje
     by_word = try_start(regions, named, word)
     if known and by_word.precision > 0.85:  # as it is whenever nearly every photo is named
         return by_word
-    rivals = [try_start(regions, named, start) for start in discover(regions, named)]
+    # Where regions may be scenery, each further round drifts toward it.
+    starts = (s if of_objects else replace(s, rounds=1) for s in discover(regions, named))
+    rivals = [try_start(regions, named, start) for start in starts]
     if not has_background(named):
         return by_word if known else max(rivals or [by_word], key=lambda t: _coverage(t, named))
 

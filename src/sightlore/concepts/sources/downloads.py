@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from sightlore.concepts.glance import cached_glance
 from sightlore.concepts.records import DroppedPhoto
 from sightlore.concepts.sources import Photo
 from sightlore.concepts.sources.services import Service
@@ -28,6 +30,13 @@ def opts_out(header: str) -> bool:
     return False
 
 
+def is_downloaded(photo: Photo) -> bool:
+    """A damaged copy does not count."""
+    with suppress(UnreadableImage):
+        return bool(cached_glance(photo.path))
+    return False
+
+
 def download(
     photos: Iterable[Photo], service: Service, client: Client
 ) -> Iterator[Photo | DroppedPhoto]:
@@ -35,7 +44,7 @@ def download(
 
     def fetch(photo: Photo) -> tuple[Photo, FetchError | None]:
         try:
-            if not photo.path.is_file():
+            if not is_downloaded(photo):
                 write_whole({photo.path: _fetch(photo.url, service, client)})
         except FetchError as error:
             return photo, error

@@ -22,12 +22,13 @@ def recover(
             new if not old.url and is_present(new.path) else old
             for old, new in zip(photos, moved, strict=True)
         ]
-    missing = [photo for photo in photos if photo.url and not photo.path.is_file()]
-    if missing and source in SERVICES:
-        from sightlore.concepts.sources.downloads import download
-        from sightlore.concepts.sources.services import open_service
-        from sightlore.net.client import Client
+    if source not in SERVICES:
+        return list(photos)
+    from sightlore.concepts.sources.downloads import download, is_downloaded
+    from sightlore.concepts.sources.services import open_service
+    from sightlore.net.client import Client
 
+    if missing := [photo for photo in photos if photo.url and not is_downloaded(photo)]:
         service = open_service(source)
         with Client(service.api.url, reporter.check) as client:
             list(reporter.track(download(missing, service, client), "Downloading", len(missing)))

@@ -4,6 +4,7 @@ import gzip
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sightlore.concepts.vocabulary.ngram_files import read_counts
@@ -35,7 +36,7 @@ def fetch_ngrams(
     terms = [Term.parse(word) for word in ([words] if isinstance(words, str) else words)]
     by_shard: dict[str, list[Term]] = defaultdict(list)
     for term in terms:
-        if not table_path(term).is_file():
+        if not _has_table(term):
             by_shard[_shard_of(term)].append(term)
     root = endpoint_setting("SIGHTLORE_NGRAMS_URL", DEFAULT_URL).rstrip("/")
     with Client(root, reporter.check) as client:
@@ -53,6 +54,12 @@ def fetch_ngrams(
             reporter.note(f"Reading {shard}.")
             _tabulate(file, shard_terms)
     return [table_path(term) for term in terms]
+
+
+def _has_table(term: Term) -> bool:
+    with suppress(SightloreError):
+        return bool(list(read_counts(table_path(term), [term], by_year=False)))
+    return False
 
 
 def _shard_of(term: Term) -> str:
