@@ -18,15 +18,16 @@ class Conv4(Network):
 class GlyphNet(Network):
     """It flattens its last map, since glyphs differ in where their strokes are."""
 
-    name, sides, width = "glyph", (40, 40), 256
+    name, sides, width = "glyph", (56, 56), 256
 
     def make_layers(self) -> nn.Sequential:
         return nn.Sequential(
-            *(conv(1, 32, 5, stride=2), relu()),  # 20 x 20
-            *(conv(32, 64, stride=2), relu(), basic_block(64, 64)),  # 10 x 10
-            *(conv(64, 128, stride=2), relu(), basic_block(128, 128)),  # 5 x 5
-            *(conv(128, 192, stride=2), relu(), basic_block(192, 192)),  # 3 x 3
+            *(conv(1, 32, 5, stride=2), relu()),  # 28 x 28
+            *(conv(32, 64, stride=2), relu(), basic_block(64, 64)),  # 14 x 14
+            *(conv(64, 128, stride=2), relu(), basic_block(128, 128)),  # 7 x 7
+            basic_block(128, 128),
+            *(conv(128, 192, stride=2), relu(), basic_block(192, 192)),  # 4 x 4
             nn.Flatten(),
-            nn.Linear(9 * 192, self.width, bias=False),
+            nn.Linear(16 * 192, self.width, bias=False),
             Norm(self.width),
         )
