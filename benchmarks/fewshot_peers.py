@@ -43,9 +43,8 @@ def tasks(episodes, count, rng):
 
 
 def easyfsl_recipe():
-    sys.modules["torchvision"] = sys.modules["torchvision.models"] = (
-        MagicMock()
-    )  # only its datasets use it
+    for unused in ("torchvision", "torchvision.models", "torchvision.models.resnet"):
+        sys.modules[unused] = MagicMock()
     from easyfsl.methods import PrototypicalNetworks
 
     model = PrototypicalNetworks(conv4())
@@ -98,14 +97,18 @@ def main():
         Episodes(Classes.of(fewshot.read_examples(a), View("drawing", 28)), WAY, 1)
         for a in archives
     )
-    for method, recipe, batch in (("proto", easyfsl_recipe, 8), ("maml", higher_recipe, 4)):
+    # Prototypes may be trained on wider episodes than they are tested on: `--way 20 --tasks 2`.
+    for method, recipe, way, batch in (
+        ("proto", easyfsl_recipe, 20, 2),
+        ("maml", higher_recipe, WAY, 4),
+    ):
         torch.manual_seed(0)
         goal = peer_accuracy(recipe, seen, unseen, chosen.seconds)
         for steps in (40 * 1.5 ** np.arange(8)).astype(int):
             learner, start = METHODS[method](build("conv4"), WAY), time.perf_counter()
             meta_train(
                 learner,
-                seen,
+                Episodes(seen.classes, way, 1),
                 batch,
                 Schedule(int(steps), RATE),
                 Reporter(quiet=True),

@@ -73,7 +73,7 @@ def main():
         "Icons-50": fewshot.icons50(unzipped(shapes / "icons50/Icons-50-64px.zip")),
     }
     for name, examples in others.items():
-        classes, vectors, prior = embedded(examples.only(range(0, len(examples.labels), 4)))
+        classes, vectors, prior = embedded(examples.only(range(0, len(examples.labels), 2)))
         for shot in (1, 5):
             drawn = Episodes(classes, 10, shot).draw(EPISODES, rng)
             report(f"{name}, 10-way {shot}-shot", likenesses(vectors, drawn, shot), prior)

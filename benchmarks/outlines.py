@@ -28,6 +28,7 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--full", action="store_true", help="224 px; on a GPU if present")
     arguments.add_argument("--flowers102", type=Path, help="its segmim folder")
+    arguments.add_argument("--networks", nargs="*", default=["resnet18", "efficientnet-b0"])
     chosen = arguments.parse_args()
     shapes = chosen.data / "shapes"
     side, steps, pretraining, folds = (224, 3000, 1500, 5) if chosen.full else (64, 100, 40, 1)
@@ -56,7 +57,7 @@ def main():
 
     print(f"| | {' | '.join(sets)} |")
     print_row("The shipped network, tuned")
-    for network in ("resnet18", "efficientnet-b0"):
+    for network in chosen.networks:
         print_row(f"{network}, scratch", network=network, side=side)
         settings = {"network": network, "side": side}
         start = tangram.pretrain(

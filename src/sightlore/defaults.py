@@ -17,7 +17,7 @@ WORKSPACE = "sightlore-workspace"
 HOST, PORT = "127.0.0.1", 8420
 
 TRACE_VARIANTS = ("disorder", "fragment")
-NETWORKS = ("conv4", "glyph", "resnet18", "efficientnet-b0")
+NETWORKS = ("conv4", "glyph", "glyph-40", "glyph-56", "resnet18", "efficientnet-b0")
 PRETRAINING_STEPS = 1500
 GENERATED_FIGURES = 6000
 PROGRESS_METHODS = ("sl", "maxent", "gail")

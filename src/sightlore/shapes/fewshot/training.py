@@ -1,6 +1,6 @@
 """`fewshot train`: an encoder for `fit`, learned from many classes of the user's own kind."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +31,7 @@ from sightlore.shapes.training.loop import Schedule
 
 LEFT_OUT = 0.05
 EPISODES = 200
+STRANGERS_REFUSED = 0.8
 GLYPH_DECAY = 0.1
 
 
@@ -106,4 +107,9 @@ def calibrate(embedder: Embedder, unseen: Classes) -> Calibration:
     episodes = Episodes(unseen, min(20, len(unseen.names)), 1)
     vectors = embedder.embed(unseen.images)[episodes.draw(100, np.random.default_rng(0))[:, :2]]
     likeness = (vectors[:, 1] @ vectors[:, 0].mT).reshape(-1, episodes.way)
-    return Calibration().refined(likeness, np.arange(len(likeness)) % episodes.way)
+    truth = np.arange(len(likeness)) % episodes.way
+    fitted = Calibration().refined(likeness, truth)
+    # New classes are seldom as tight as these, so the bar is set by the wrong classes alone.
+    likeness[np.arange(len(truth)), truth] = -1
+    bar = float(np.quantile(likeness.max(axis=1), STRANGERS_REFUSED))
+    return replace(fitted, strange=min(fitted.strange, bar))

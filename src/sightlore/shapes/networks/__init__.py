@@ -5,10 +5,11 @@ from sightlore.errors import SightloreError
 from sightlore.shapes.networks.efficientnet import EfficientNetB0
 from sightlore.shapes.networks.layers import Network
 from sightlore.shapes.networks.resnet import ResNet18
-from sightlore.shapes.networks.small import Conv4, GlyphNet
+from sightlore.shapes.networks.small import Conv4, GlyphNet, LargeGlyphNet, SmallGlyphNet
 
 NETWORKS: dict[str, type[Network]] = {
-    network.name: network for network in (Conv4, GlyphNet, ResNet18, EfficientNetB0)
+    network.name: network
+    for network in (Conv4, GlyphNet, SmallGlyphNet, LargeGlyphNet, ResNet18, EfficientNetB0)
 }
 
 

@@ -1,6 +1,10 @@
 """Networks for small binary images."""
 
-from torch import nn
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
 
 from sightlore.shapes.networks.layers import Network, Norm, basic_block, conv, relu
 
@@ -15,19 +19,38 @@ class Conv4(Network):
         return nn.Sequential(*blocks, nn.Flatten())
 
 
-class GlyphNet(Network):
+class SmallGlyphNet(Network):
     """It flattens its last map, since glyphs differ in where their strokes are."""
 
-    name, sides, width = "glyph", (56, 56), 256
+    name, sides, width = "glyph-40", (40, 40), 256
+    middle_blocks = 1
 
     def make_layers(self) -> nn.Sequential:
         return nn.Sequential(
-            *(conv(1, 32, 5, stride=2), relu()),  # 28 x 28
-            *(conv(32, 64, stride=2), relu(), basic_block(64, 64)),  # 14 x 14
-            *(conv(64, 128, stride=2), relu(), basic_block(128, 128)),  # 7 x 7
-            basic_block(128, 128),
-            *(conv(128, 192, stride=2), relu(), basic_block(192, 192)),  # 4 x 4
+            *(conv(1, 32, 5, stride=2), relu()),
+            *(conv(32, 64, stride=2), relu(), basic_block(64, 64)),
+            *(conv(64, 128, stride=2), relu()),
+            *(basic_block(128, 128) for _ in range(self.middle_blocks)),
+            *(conv(128, 192, stride=2), relu(), basic_block(192, 192)),
             nn.Flatten(),
-            nn.Linear(16 * 192, self.width, bias=False),
+            nn.Linear(math.ceil(self.side / 16) ** 2 * 192, self.width, bias=False),
             Norm(self.width),
         )
+
+
+class LargeGlyphNet(SmallGlyphNet):
+    name, sides, middle_blocks = "glyph-56", (56, 56), 2
+
+
+class GlyphNet(Network):
+    """Both sizes, trained apart. They are about as good, and make different mistakes."""
+
+    name, sides, width = "glyph", LargeGlyphNet.sides, 2 * SmallGlyphNet.width
+
+    def make_layers(self) -> nn.Sequential:
+        return nn.Sequential(*(kind(kind.sides[0]) for kind in (SmallGlyphNet, LargeGlyphNet)))
+
+    def forward(self, images: Tensor) -> Tensor:
+        small, large = self.layers
+        reduced = functional.interpolate(images, SmallGlyphNet.sides, mode="bilinear")
+        return torch.cat(list(map(functional.normalize, (small(reduced), large(images)))), dim=1)
