@@ -6,13 +6,19 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
 Rows = list[tuple[str, str]]
 SCRATCH = tempfile.TemporaryDirectory(prefix="sightlore-benchmark-")
+# A process of its own, since a child's peak of memory starts at its parent's.
+_TIMER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -54,10 +60,6 @@ def timed_command(*arguments: object, cache: Path | None = None) -> tuple[float,
     """Run `sightlore`; returns its seconds and its peak memory in GB."""
     environment = os.environ | ({"SIGHTLORE_CACHE": str(cache)} if cache else {})
     command = [sys.executable, "-m", "sightlore", *map(str, arguments)]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
+    output = subprocess.check_output([sys.executable, "-c", _TIMER, *command], env=environment)
+    seconds, memory = map(float, output.split())
+    return seconds, memory * (1 if sys.platform == "darwin" else 1024) / 1e9
