@@ -42,7 +42,7 @@ def best_start(regions: Regions, named: Bools, word: Start, known: bool, of_obje
         bonus = (KNOWN_WORD_BONUS if known else UNKNOWN_WORD_BONUS) * (trial is by_word)
         size = np.clip(np.median(area(trial.boxes)), 1e-4, LARGEST_OBJECT)
         if not of_objects:
-            bonus -= SCENERY_COST * max(0, np.median(area(trial.boxes)) - LARGE_OBJECT)
+            bonus -= SCENERY_COST * max(0, float(np.median(area(trial.boxes))) - LARGE_OBJECT)
         return float(trial.precision + bonus + 0.03 * (np.log(size) + _coverage(trial, named)))
 
     winner = max([by_word, *rivals], key=merit)

@@ -121,7 +121,8 @@ def _inner_rate(weight: Tensor, slope: Tensor) -> Tensor | float:
     """Through a norm on a few images, a kernel's gradient can be large enough to wipe it out."""
     if weight.ndim < 4:
         return INNER_RATE
-    return (LONGEST_STEP * weight.norm() / (slope.norm() + 1e-9)).clamp(max=INNER_RATE).detach()
+    longest: Tensor = LONGEST_STEP * weight.norm() / (slope.norm() + 1e-9)
+    return longest.clamp(max=INNER_RATE).detach()
 
 
 def _descend(head: Tensor, support: Tensor, rate: float, steps: int) -> Tensor:
