@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from sightlore.errors import SightloreError
+from sightlore.files import stamp
 
 SUFFIXES = (".tar", ".parquet")
 IMAGE_COLUMNS = ("jpg", "png", "webp")
@@ -29,7 +30,7 @@ def is_shard_name(name: str) -> bool:
 
 
 def members(shard: Path) -> dict[str, Member]:
-    """All but the captions. A Parquet file that holds only metadata has none."""
+    """By name, without the side files. A Parquet file that holds only metadata has none."""
     return _members(shard, stamp(shard))
 
 
@@ -45,20 +46,15 @@ def is_present(path: Path) -> bool:
 
 def read_bytes(path: Path) -> bytes:
     """Of a file, or of a shard's member."""
-    if not ((shard := shard_of(path)) and is_present(path)):
+    shard = shard_of(path)
+    if not (shard and (member := members(shard).get(path.relative_to(shard).as_posix()))):
         return path.read_bytes()
-    first, second = members(shard)[path.relative_to(shard).as_posix()].place
+    first, second = member.place
     if shard.suffix.lower() == ".parquet":
         return bytes(_row_group(shard, stamp(shard), first, path.suffix[1:])[second].as_py() or b"")
     with shard.open("rb") as file:
         file.seek(first)
         return file.read(second)
-
-
-def stamp(file: Path) -> str:
-    """It changes whenever the file is touched."""
-    stat = file.stat()
-    return f"{stat.st_ino}-{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}"
 
 
 @lru_cache(maxsize=16)

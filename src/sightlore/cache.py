@@ -12,7 +12,7 @@ from pathlib import Path
 
 import platformdirs
 
-from sightlore.files import UNFINISHED, write_whole
+from sightlore.files import UNFINISHED, stamp, write_whole
 
 # The folder may be one that also holds the user's own files, so only these forms count.
 _OWN_FILE = re.compile(
@@ -55,8 +55,7 @@ def clear_cache() -> None:
 
 def file_digest(path: Path) -> str:
     """The SHA-256 of a file's content. It is read again only when the file has been touched."""
-    stat = path.stat()
-    state = ascii((path.resolve(), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+    state = ascii((path.resolve(), stamp(path)))
 
     def digest() -> bytes:
         with path.open("rb") as file:

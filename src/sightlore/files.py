@@ -23,6 +23,12 @@ def read_text(path: Path) -> str:
         raise SightloreError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
 
 
+def stamp(file: Path) -> str:
+    """It changes whenever the file is touched."""
+    stat = file.stat()
+    return f"{stat.st_ino}-{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}"
+
+
 def name_as_text(name: PathLike) -> str:
     """File names are UTF-8, whatever the locale says."""
     return os.fsencode(name).decode("utf-8", "surrogateescape")

@@ -55,10 +55,11 @@ def index(
         shutil.rmtree(folder, ignore_errors=True)
     if not is_index(folder):
         require_vacant(folder)
-    photos, _ = FolderSource(origin).photos(reporter)
+    collection = FolderSource(origin)
+    photos, _ = collection.photos(reporter)
     opened = open_encoder(str(encoder), reporter, fast)
-    facts = Facts(str(FolderSource(origin).root), opened.name, opened.fingerprint, fast)
-    store, root = Index(folder, facts), Path(facts.source)
+    facts = Facts(str(collection.root), opened.name, opened.fingerprint, fast)
+    store, root = Index(folder, facts), collection.root
 
     known = store.list_photos(photos)
     stale, unreadable = {}, 0

@@ -16,7 +16,7 @@ from sightlore.cache import cache_root
 from sightlore.concepts.records import DroppedPhoto
 from sightlore.concepts.sources import Photo
 from sightlore.errors import SightloreError
-from sightlore.files import name_as_text, text_as_path
+from sightlore.files import name_as_text, stamp, text_as_path
 from sightlore.images import image_digest
 from sightlore.reporting import Reporter
 
@@ -70,7 +70,7 @@ def usual_place(source: Path, encoder: str, fast: bool) -> Path:
 
 def photo_stamp(path: Path) -> str | None:
     try:
-        return archives.stamp(archives.shard_of(path) or path)
+        return stamp(archives.shard_of(path) or path)
     except OSError:
         return None
 
@@ -119,8 +119,8 @@ class Index:
         query = """select stamp, digest, checksum, glance, sighting from photos join looks
             using (digest) where name = ?"""
         with suppress(SightloreError), self._opened() as database:
-            for stamp, digest, checksum, *parts in database.execute(query, [name]):
-                unchanged = photo_stamp(path) in (stamp, None) or image_digest(path) == digest
+            for stamped, digest, checksum, *parts in database.execute(query, [name]):
+                unchanged = photo_stamp(path) in (stamped, None) or image_digest(path) == digest
                 if unchanged and (look := Look(*parts)).checksum == checksum:
                     return look
         return None
