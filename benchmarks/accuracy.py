@@ -10,12 +10,12 @@ import numpy as np
 from common import Rows, parser, read_rows, retold, scratch
 
 import sightlore
-from sightlore.boxes import iou
+from sightlore.common.boxes import iou
 from sightlore.concepts import storage
+from sightlore.concepts.datasets.reading import read_ground_truth
+from sightlore.concepts.datasets.scoring import match_labels
 from sightlore.concepts.encoders import open_encoder
-from sightlore.concepts.evaluation import match_labels
-from sightlore.concepts.learning.word import word_weights
-from sightlore.concepts.truth import read_truth
+from sightlore.concepts.training.text_query import word_weights
 
 NONSENSE = """vask jorbin telk mugwex skiffet drobe ulnish fendle gromp pazzit wolk nurble
 hask zemmy crint loffet bixo quarn sribe yabbit""".split()
@@ -56,7 +56,7 @@ def main() -> None:
     aliased = {photo: [alias[tag] for tag in words] for photo, words in tags.items()}
     report("nonsense words", renamed(learn(NONSENSE, aliased), classes), truth)
     # VOC's classes are everyday things, so this row is the one that speaks for a truly new thing.
-    with patch("sightlore.concepts.learning.grounding.with_impostors", lambda trial, *_: trial):
+    with patch("sightlore.concepts.training.grounding.with_impostors", lambda trial, *_: trial):
         report(
             "nonsense words, no everyday nouns", renamed(learn(NONSENSE, aliased), classes), truth
         )
@@ -100,7 +100,7 @@ def report(label: str, model: sightlore.Model, truth: Path) -> None:
 
 
 def report_calibration(model: sightlore.Model, truth_path: Path) -> None:
-    truth = read_truth(truth_path)
+    truth = read_ground_truth(truth_path)
     labels = match_labels((concept.name for concept in model.concepts), truth)
     scores, right = [], []
     for photo in model.detect_each(list(truth), min_score=0.1):

@@ -9,7 +9,7 @@ from PIL import Image
 from progress_common import comparison, options, row
 
 from sightlore import progress
-from sightlore.files import natural_key
+from sightlore.common.files import natural_key
 from sightlore.shapes.ordering import precision_at
 from sightlore.shapes.progress.fold_habit import demonstrated_folds
 from sightlore.shapes.progress.folding import centred, overlap, successors
@@ -70,7 +70,9 @@ def main():
         planned = [figure for plan in plans for figure in planning(unseen, plan)]
         return [np.mean(precisions(seen, score)), *precisions(unseen, score), *planned]
 
-    print("| | Training P@1-3 | P@1 | P@2 | P@3 | Greedy fold | end IoU | Look-ahead fold | IoU |")
+    print(
+        "| | Training P@1-3 | P@1 | P@2 | P@3 | Greedy fold | end IoU | IndexedPhoto-ahead fold | IoU |"
+    )
     print(row("Pixel count; least area", [judge(lambda state: -state.sum(), least_area)]))
     rng = np.random.default_rng(0)
     any_fold = choosing(lambda choices: list(choices)[rng.integers(len(choices))])

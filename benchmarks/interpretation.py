@@ -11,11 +11,11 @@ from common import parser, read_rows, retold, scratch
 from variants import made_up_word
 
 import sightlore
-from sightlore.boxes import containment, iou
-from sightlore.concepts.evaluation import score_detections
-from sightlore.concepts.truth import TrueBox, read_truth
-from sightlore.concepts.vocabulary.captions import mine_phrases
-from sightlore.concepts.vocabulary.words import Term, base_form
+from sightlore.common.boxes import containment, iou
+from sightlore.concepts.datasets.reading import Annotation, read_ground_truth
+from sightlore.concepts.datasets.scoring import score_detections
+from sightlore.concepts.text.captions import mine_phrases
+from sightlore.concepts.text.words import Term, base_form
 
 QUIET = sightlore.Reporter(quiet=True)
 DOG = Term.parse("dog")
@@ -40,7 +40,7 @@ def actions(photos):
     result = model.evaluate(photos / "actions-test/annotations.json")
     each = {name: round(value, 1) for name, value in result.average_precision.items()}
     print(f"Actions: mAP {result.mean_average_precision:.1f} {each}")
-    truth = read_truth(photos / "voc-test")
+    truth = read_ground_truth(photos / "voc-test")
     # Beside these, people in VOC's photos may well be doing one of the actions.
     props = {"horse", "bicycle", "boat", "dog", "bottle"}
     labels = {photo: {box.label for box in boxes} for photo, boxes in truth.items()}
@@ -66,7 +66,9 @@ def parts(photos):
             continue
         photo = photos / f"voc-test/JPEGImages/{file.stem}.jpg"
         truth[photo] = [
-            TrueBox(p.findtext("name"), box_of(p), False) for o in people for p in o.findall("part")
+            Annotation(p.findtext("name"), box_of(p), False)
+            for o in people
+            for p in o.findall("part")
         ]
         detections = [d for d in model.detect(photo, min_score=0) if d.score >= 0.2]
         wholes = np.array(list(map(box_of, people)))
@@ -80,7 +82,7 @@ def parts(photos):
     each = {name: round(value, 1) for name, value in result.average_precision.items()}
     print(f"Part AP in {len(truth)} photos: {each}")
 
-    everything, seconds, count = read_truth(photos / "voc-test"), 0, 0
+    everything, seconds, count = read_ground_truth(photos / "voc-test"), 0, 0
     model = learn(["person", "horse", "dog", "car", "bicycle", "motorcycle"], photos / "tagged")
     for each in model.detect_each(list(everything)):
         true = everything[Path(each.file)]
@@ -191,7 +193,7 @@ def periods(photos):
         year = rng.choice(own) + rng.randrange(10) if own else rng.randrange(1900, 1990)
         lines.append(f"{photo},{'vehicle' if own else 'other'},{year}")
     (source / "metadata.csv").write_text("\n".join(lines))
-    model, truth, right = learn("vehicle", source), read_truth(photos / "voc-test"), []
+    model, truth, right = learn("vehicle", source), read_ground_truth(photos / "voc-test"), []
     for each in model.detect_each(list(truth)):
         true = [box for box in truth[Path(each.file)] if box.label in decades]
         for d in each.detections if true else ():

@@ -7,7 +7,7 @@ import numpy as np
 from common import parser, scratch
 
 from sightlore import Reporter, fewshot
-from sightlore.plots import line_chart
+from sightlore.media.plots import line_chart
 from sightlore.shapes.fewshot.classes import Classes
 from sightlore.shapes.fewshot.episodes import Episodes
 from sightlore.shapes.fewshot.meta_learning import RATE, episode_accuracy, meta_train

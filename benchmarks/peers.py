@@ -8,8 +8,8 @@ import torch
 from common import scratch
 from PIL import Image
 
+from sightlore.common.parallel import core_count
 from sightlore.concepts.encoders.runtime import CPU_FLOAT, open_session
-from sightlore.parallel import core_count
 
 NAME = "google/owlvit-base-patch32"
 PEERS = ("fp32", "bf16", "export")

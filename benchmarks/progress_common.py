@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from common import parser, scratch
 
-from sightlore import Reporter, defaults, progress
+from sightlore import Reporter, progress
+from sightlore.common import defaults
 
 STARTS = ("scratch", "tangram-disorder", "tangram-fragment")
 

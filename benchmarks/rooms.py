@@ -10,7 +10,8 @@ from common import scratch, timed_command
 from PIL import Image
 from progress_common import comparison, fitted, options, row
 
-from sightlore import defaults, progress
+from sightlore import progress
+from sightlore.common import defaults
 from sightlore.shapes.ink import whole_frame
 from sightlore.shapes.ordering import precision_at
 from sightlore.shapes.progress.folding import SIDE

@@ -13,26 +13,26 @@ import numpy as np
 from common import parser, scratch, timed_command
 
 import sightlore
-from sightlore.concepts.glance import THUMBNAIL
-from sightlore.concepts.indexing.store import Entry, Facts, Index, Look
-from sightlore.concepts.regions import Regions, Sighting
+from sightlore.concepts.features.index import Entry, Index, IndexedPhoto, IndexHeader
+from sightlore.concepts.features.regions import Regions, Sighting
 from sightlore.concepts.sources import Photo
-from sightlore.concepts.vocabulary.ngrams import read_phrases
-from sightlore.concepts.vocabulary.words import Term
+from sightlore.concepts.text.ngrams import read_phrases
+from sightlore.concepts.text.words import Term
+from sightlore.media.thumbnails import THUMBNAIL_SIZE
 
 QUIET = sightlore.Reporter(quiet=True)
 NAMED_SHARE = 0.05
 NOISE = 0.3  # of the features' own spread
 
 
-def perturbed(look: Look, rng: np.random.Generator) -> Look:
+def perturbed(look: IndexedPhoto, rng: np.random.Generator) -> IndexedPhoto:
     seen = Sighting.from_bytes(look.sighting)
     boxes, features, scene = vars(seen.regions).values()
     noise = NOISE * features[:, :-2].std() * rng.standard_normal(features.shape, np.float32)
     scene = scene + NOISE * scene.std() * rng.standard_normal(scene.shape)
     sighting = Sighting(Regions(boxes, features + noise, scene), seen.width, seen.height)
-    thumbnail = rng.bytes(3 * THUMBNAIL**2)  # so that none is another's duplicate
-    return Look(look.glance[: -len(thumbnail)] + thumbnail, sighting.to_bytes())
+    thumbnail = rng.bytes(3 * THUMBNAIL_SIZE**2)  # so that none is another's duplicate
+    return IndexedPhoto(look.glance[: -len(thumbnail)] + thumbnail, sighting.to_bytes())
 
 
 def large_index(real: Index, count: int) -> Index:
@@ -41,7 +41,7 @@ def large_index(real: Index, count: int) -> Index:
     chosen = [pools[k % round(1 / NAMED_SHARE) == 0] for k in range(count)]
     chosen = [pool[rng.integers(len(pool))] for pool in chosen]
     looks, source = {photo.name: real.look(photo.path) for photo in photos}, scratch()
-    index = Index(scratch(), Facts(**vars(real.facts) | {"source": str(source)}))
+    index = Index(scratch(), IndexHeader(**vars(real.facts) | {"source": str(source)}))
     names = [f"{k:09}.jpg" for k in range(count)]
     index.list_photos([Photo(source / n, n, p.texts) for n, p in zip(names, chosen, strict=True)])
     index.add(

@@ -18,9 +18,9 @@ from peers import PEERS, open_peer
 from PIL import Image
 
 import sightlore
-from sightlore.cache import cache_root
-from sightlore.concepts.truth import VOC_SPELLINGS, read_truth
-from sightlore.parallel import map_in_order
+from sightlore.common.cache import cache_root
+from sightlore.common.parallel import map_in_order
+from sightlore.concepts.datasets.reading import VOC_SPELLINGS, read_ground_truth
 
 CANDIDATES = 5000
 PEER_PHOTOS = 24
@@ -75,7 +75,7 @@ def served(workspace, *folders):
 
 
 def detecting(options, classes, workspace):
-    small = list(read_truth(options.data / "photos/voc-test"))[: options.photos]
+    small = list(read_ground_truth(options.data / "photos/voc-test"))[: options.photos]
     large = [scratch() / photo.name for photo in small[: options.photos // 5]]
     for photo, enlarged in zip(small, large, strict=False):
         Image.open(photo).resize((4000, 3000)).save(enlarged, quality=92)
@@ -283,7 +283,7 @@ def main() -> None:
     arguments.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
     arguments.add_argument("--only", nargs="+", choices=tables, default=list(tables))
     options, workspace = arguments.parse_args(), scratch()
-    truth = read_truth(options.data / "photos/voc-test")
+    truth = read_ground_truth(options.data / "photos/voc-test")
     classes = sorted({VOC_SPELLINGS.get(b.label, b.label) for bs in truth.values() for b in bs})
     for name, flags in (("usual", []), ("fast", ["--fast"])):
         source = options.data / "photos/tagged"

@@ -7,7 +7,8 @@ from common import parser, scratch
 from PIL import Image, ImageDraw
 from progress_common import fitted, row
 
-from sightlore import defaults, tangram
+from sightlore import tangram
+from sightlore.common import defaults
 from sightlore.shapes.ordering import kendall_tau
 from sightlore.shapes.tangram.generation import generate_solution
 from sightlore.shapes.tangram.geometry import BOARD

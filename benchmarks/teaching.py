@@ -11,11 +11,11 @@ from accuracy import NONSENSE, QUIET, renamed
 from common import parser, read_rows, scratch
 
 import sightlore
-from sightlore.boxes import area, iou
+from sightlore.common.boxes import area, iou
 from sightlore.concepts import storage
-from sightlore.concepts.truth import Truth, read_truth
+from sightlore.concepts.datasets.reading import GroundTruth, read_ground_truth
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from stand_in import StandIn
 
 HOMONYMS = {"jaguar": ("cat", "car"), "crane": ("bird", "train"), "zorb": ("horse", "sofa")}
@@ -23,7 +23,7 @@ HOMONYMS = {"jaguar": ("cat", "car"), "crane": ("bird", "train"), "zorb": ("hors
 
 def main() -> None:
     photos = parser(__doc__).parse_args().data / "photos"
-    truth = read_truth(photos / "tagged-boxes.json")
+    truth = read_ground_truth(photos / "tagged-boxes.json")
     classes = sorted({box.label for boxes in truth.values() for box in boxes})
     senses(photos / "tagged")
     exported(photos / "tagged", truth, classes)
@@ -38,7 +38,7 @@ def main() -> None:
         print(f"three examples a class, {'with' if boxed else 'without'} boxes: mAP {score:.1f}")
 
 
-def three_examples(truth: Truth, name: str) -> list:
+def three_examples(truth: GroundTruth, name: str) -> list:
     """Photos with one instance that fills a tenth or more, as someone teaching would choose."""
     suitable = []
     for photo, boxes in truth.items():
@@ -58,7 +58,7 @@ def senses(tagged: Path) -> None:
         with StandIn(tagged, rename=rename) as server:
             os.environ.update(server.settings, SIGHTLORE_CONTACT="benchmark@example.org")
             model = sightlore.learn(word, out=scratch(), reporter=QUIET)
-        lesson = storage.read_lesson(model.path)
+        lesson = storage.read_config(model.path)
         files = {photo.name: Path(photo.url).name for photo in lesson.photos}
         found = [
             {m: sum(m in tags[files[name]] for name in sense.photos) for m in meanings}
@@ -67,12 +67,12 @@ def senses(tagged: Path) -> None:
         print(f"{word} for {' and '.join(meanings)}: {found or 'one sense'}", flush=True)
 
 
-def exported(tagged: Path, truth: Truth, classes: list[str]) -> None:
+def exported(tagged: Path, truth: GroundTruth, classes: list[str]) -> None:
     model = sightlore.learn(classes, source=tagged, out=scratch(), reporter=QUIET)
     out = sightlore.export(model.path, "coco", scratch(), val_share=0, reporter=QUIET)
     lines = (out / "credits.csv").read_text("utf-8-sig").splitlines()[1:]
     originals = {line.split(",")[0]: line.split(",")[2] for line in lines}
-    ours = read_truth(out / "annotations/instances_train.json")
+    ours = read_ground_truth(out / "annotations/instances_train.json")
     true_by_name = {photo.name: boxes for photo, boxes in truth.items()}
 
     def matched(box, others) -> bool:

@@ -11,7 +11,7 @@ from common import parser, scratch
 
 import sightlore
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from stand_in import StandIn
 
 WORD = "wuggle"

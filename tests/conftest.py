@@ -28,7 +28,7 @@ def no_live_services(monkeypatch):
         for name in SETTINGS:
             monkeypatch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}/")
         monkeypatch.setenv("SIGHTLORE_CONTACT", "tests@example.org")
-        monkeypatch.setattr("sightlore.net.client.BACKOFF", 0.01)
+        monkeypatch.setattr("sightlore.common.net.client.BACKOFF", 0.01)
         yield
 
 
@@ -49,7 +49,9 @@ def stand_in(no_live_services, monkeypatch):
 @pytest.fixture
 def unhurried(monkeypatch):
     """Lifts the services' rates, which have tests of their own."""
-    monkeypatch.setattr("sightlore.net.limits.Gate._next_start", lambda gate: gate._closed_until)
+    monkeypatch.setattr(
+        "sightlore.common.net.limits.Gate._next_start", lambda gate: gate._closed_until
+    )
 
 
 @pytest.fixture

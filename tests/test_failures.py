@@ -9,15 +9,15 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import doomed
 import pytest
 from blocks import make_folder
+from places import SUPPORT
 
 import sightlore
-from sightlore.concepts.indexing.store import Index
-from sightlore.model_folder import read_part
+from sightlore.common.model_folder import read_part
+from sightlore.concepts.features.index import Index
 
 MOMENTS = 20
 JOBS = ("learn", "index", "pretrain", "serve")
@@ -27,7 +27,7 @@ PROCESSES.set_forkserver_preload(["doomed"])
 
 @pytest.fixture(autouse=True)
 def helpers_on_path(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(SUPPORT), prepend=os.pathsep)
 
 
 @pytest.fixture(scope="module")

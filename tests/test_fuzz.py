@@ -13,11 +13,11 @@ from PIL import Image
 
 import sightlore
 from sightlore import Reporter, SightloreError
+from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.sources.folder import FolderSource
-from sightlore.concepts.truth import read_truth
-from sightlore.concepts.vocabulary.ngrams import read_phrases
-from sightlore.concepts.vocabulary.words import Term
-from sightlore.images import open_picture
+from sightlore.concepts.text.ngrams import read_phrases
+from sightlore.concepts.text.words import Term
+from sightlore.media.images import open_picture
 from sightlore.shapes.rooms.grammar import good_room
 from sightlore.shapes.rooms.room import read_room
 from sightlore.shapes.tangram.generation import generate_solution
@@ -113,7 +113,7 @@ VOC = b"""<?xml version="1.0" encoding="utf-8"?><annotation><filename>a.jpg</fil
 def test_annotations(place, coco, voc):
     for path in (place("coco.json", coco), place("b.xml", voc).parent):
         with suppress(SightloreError):
-            for photo, boxes in read_truth(path).items():
+            for photo, boxes in read_ground_truth(path).items():
                 assert photo.name == "a.jpg"
                 assert all(math.isfinite(side) for box in boxes for side in box.xyxy)
 

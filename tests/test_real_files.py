@@ -13,9 +13,10 @@ import pytest
 import yaml
 from blocks import make_folder, paint
 from PIL import Image
+from places import SUPPORT
 
 import sightlore
-from sightlore.concepts.truth import TrueBox, read_truth
+from sightlore.concepts.datasets.reading import Annotation, read_ground_truth
 
 NOT_UTF8 = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 WITH_BLOCKS = """
@@ -25,7 +26,7 @@ owlvit.OwlVit = lambda *_: blocks.BlockEncoder()
 
 
 def python(code, *arguments, folder):
-    environment = os.environ | NOT_UTF8 | {"PYTHONPATH": str(Path(__file__).parent)}
+    environment = os.environ | NOT_UTF8 | {"PYTHONPATH": str(SUPPORT)}
     command = [sys.executable, "-c", WITH_BLOCKS + code, *map(str, arguments)]
     return subprocess.check_output(command, env=environment, cwd=folder)
 
@@ -47,7 +48,10 @@ def check_exports(folder):
     assert yaml.safe_load((folder / "yolo/data.yaml").read_bytes())["names"] == ["café", "AC/DC"]
     lines = [file.read_text() for file in folder.glob("yolo/labels/*/*.txt")]
     assert {line.split()[0] for line in lines} == {"0", "1"}
-    assert {b.label for bs in read_truth(folder / "voc").values() for b in bs} == {"café", "AC/DC"}
+    assert {b.label for bs in read_ground_truth(folder / "voc").values() for b in bs} == {
+        "café",
+        "AC/DC",
+    }
     with (folder / "voc/credits.csv").open(encoding="utf-8-sig") as file:
         assert "é/猫 1.PNG" in [row["name"] for row in csv.DictReader(file)]
 
@@ -127,8 +131,8 @@ def test_voc_with_decimals_an_unusable_size_and_no_objects(tmp_path):
     for stem, content in {"a": f"<size><width>0</width><height/></size>{dog}", "b": ""}.items():
         (tmp_path / f"{stem}.xml").write_text(f"<annotation>{content}</annotation>", "utf-8-sig")
         Image.new("RGB", (20, 10)).save(tmp_path / f"{stem}.JPG")
-    assert read_truth(tmp_path) == {
-        tmp_path / "a.JPG": [TrueBox("dog", (1.5, 2, 9.25, 8), False)],
+    assert read_ground_truth(tmp_path) == {
+        tmp_path / "a.JPG": [Annotation("dog", (1.5, 2, 9.25, 8), False)],
         tmp_path / "b.JPG": [],
     }
 
@@ -145,5 +149,5 @@ def test_coco_with_gaps_and_crowds(tmp_path):
         "annotations": annotations,
     }
     (tmp_path / "coco.json").write_text(json.dumps(coco), "utf-8-sig")
-    (boxes,) = read_truth(tmp_path / "coco.json").values()
-    assert boxes == [TrueBox("dog", (1, 2, 4, 6), False), TrueBox("cat", (0, 0, 9, 9), True)]
+    (boxes,) = read_ground_truth(tmp_path / "coco.json").values()
+    assert boxes == [Annotation("dog", (1, 2, 4, 6), False), Annotation("cat", (0, 0, 9, 9), True)]

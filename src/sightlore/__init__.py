@@ -3,18 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from sightlore.errors import SightloreError
-from sightlore.reporting import Reporter
+from sightlore.common.errors import SightloreError
+from sightlore.common.reporting import Reporter
 
 if TYPE_CHECKING:
     from sightlore import fewshot, progress, tangram
-    from sightlore.cache import CacheUsage, cache_usage, clear_cache
-    from sightlore.concepts.drawing import draw
-    from sightlore.concepts.evaluation import Evaluation
-    from sightlore.concepts.exports.run import export
+    from sightlore.common.cache import CacheUsage, cache_usage, clear_cache
+    from sightlore.concepts.datasets.scoring import Evaluation
+    from sightlore.concepts.export.run import export
     from sightlore.concepts.indexing.run import Indexed, index
-    from sightlore.concepts.learning.pipeline import learn
-    from sightlore.concepts.learning.revision import revise
+    from sightlore.concepts.learn import learn
     from sightlore.concepts.model import Model, load
     from sightlore.concepts.records import (
         Concept,
@@ -26,9 +24,11 @@ if TYPE_CHECKING:
         PhotoDetections,
         Variant,
     )
+    from sightlore.concepts.reports.drawing import draw
+    from sightlore.concepts.revise import revise
+    from sightlore.concepts.text.shards import fetch_ngrams
     from sightlore.concepts.timeline import Timeline, timeline
-    from sightlore.concepts.vocabulary.shards import fetch_ngrams
-    from sightlore.demonstration.run import demo
+    from sightlore.synthetic.demo import demo
     from sightlore.web.server import serve
 
 __all__ = [
@@ -66,9 +66,9 @@ __all__ = [
 
 # Loaded on first use, so that `sightlore --help` waits for no numeric library.
 _HOMES = {
-    "CacheUsage": "cache",
-    "cache_usage": "cache",
-    "clear_cache": "cache",
+    "CacheUsage": "common.cache",
+    "cache_usage": "common.cache",
+    "clear_cache": "common.cache",
     "Indexed": "concepts.indexing.run",
     "index": "concepts.indexing.run",
     "Label": "concepts.records",
@@ -77,19 +77,19 @@ _HOMES = {
     "Timeline": "concepts.timeline",
     "timeline": "concepts.timeline",
     "Example": "concepts.records",
-    "export": "concepts.exports.run",
-    "revise": "concepts.learning.revision",
-    "fetch_ngrams": "concepts.vocabulary.shards",
+    "export": "concepts.export.run",
+    "revise": "concepts.revise",
+    "fetch_ngrams": "concepts.text.shards",
     "serve": "web.server",
     "Concept": "concepts.records",
     "Detection": "concepts.records",
-    "Evaluation": "concepts.evaluation",
+    "Evaluation": "concepts.datasets.scoring",
     "Model": "concepts.model",
     "PhotoDetections": "concepts.records",
     "Variant": "concepts.records",
-    "demo": "demonstration.run",
-    "draw": "concepts.drawing",
-    "learn": "concepts.learning.pipeline",
+    "demo": "synthetic.demo",
+    "draw": "concepts.reports.drawing",
+    "learn": "concepts.learn",
     "load": "concepts.model",
 }
 

@@ -6,9 +6,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sightlore.cli import fewshot, learning, phrases, progress, storing, tangram, using
-from sightlore.errors import SightloreError
-from sightlore.reporting import printable
+from sightlore.cli import fewshot, inference, phrases, progress, storage, tangram, training
+from sightlore.common.errors import SightloreError
+from sightlore.common.reporting import printable
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -38,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="sightlore", description="Teach a computer to see something, with no labelling."
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for subject in (learning, using, phrases, storing, tangram, progress, fewshot):
+    for subject in (training, inference, phrases, storage, tangram, progress, fewshot):
         subject.add_commands(commands)
     return parser
 

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace, _SubParsersAction
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from sightlore import defaults
-from sightlore.reporting import printable
+from sightlore.common import defaults
+from sightlore.common.reporting import printable
 
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 

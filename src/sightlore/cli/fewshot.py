@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 import sightlore
-from sightlore import defaults
 from sightlore.cli.commands import Commands, add_choice, add_number, add_seed, command, group, say
 from sightlore.cli.summary import print_path
+from sightlore.common import defaults
 
 CLASSES = "a folder for each class"
 SHOWN_CONFUSIONS = 8

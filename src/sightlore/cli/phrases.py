@@ -4,8 +4,8 @@ import json
 from argparse import Namespace
 
 import sightlore
-from sightlore import defaults
 from sightlore.cli.commands import Commands, add_list, add_number, command, say
+from sightlore.common import defaults
 
 
 def add_commands(commands: Commands) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from statistics import fmean
 
 import sightlore
-from sightlore import defaults
 from sightlore.cli.commands import (
     Commands,
     add_choice,
@@ -19,7 +18,8 @@ from sightlore.cli.commands import (
     say,
 )
 from sightlore.cli.summary import print_path
-from sightlore.files import require_absent
+from sightlore.common import defaults
+from sightlore.common.files import require_absent
 
 ENCODER = "for photos: a timm ResNet-18's hub name or folder"
 

@@ -4,7 +4,6 @@ import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from sightlore import defaults
 from sightlore.cli.commands import (
     Commands,
     add_address,
@@ -16,6 +15,7 @@ from sightlore.cli.commands import (
     say,
 )
 from sightlore.cli.summary import print_path
+from sightlore.common import defaults
 
 SOURCE = "recordings, the paper's solutions or KiloGram"
 

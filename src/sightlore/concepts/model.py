@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
+from sightlore.common.arguments import as_list
+from sightlore.common.defaults import FRAMES_A_SECOND, MIN_SCORE, NEAREST_PHRASES
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike
+from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
+from sightlore.concepts.datasets.reading import read_ground_truth
+from sightlore.concepts.datasets.scoring import Evaluation, match_labels, score_detections
+from sightlore.concepts.detection.labelling import interpret
 from sightlore.concepts.encoders import Encoder, open_encoder
-from sightlore.concepts.evaluation import Evaluation, match_labels, score_detections
-from sightlore.concepts.interpretation import interpret
-from sightlore.concepts.looking import MAX_STREAMS, look_at
+from sightlore.concepts.features.extraction import MAX_STREAMS, extract_regions
+from sightlore.concepts.features.regions import Sighting
 from sightlore.concepts.records import Concept, Detection, DroppedPhoto, Likeness, PhotoDetections
-from sightlore.concepts.regions import Sighting
-from sightlore.concepts.truth import read_truth
-from sightlore.defaults import FRAMES_A_SECOND, MIN_SCORE, NEAREST_PHRASES
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike
-from sightlore.images import require_images
-from sightlore.plural import as_list
-from sightlore.reporting import Reporter
-from sightlore.video import is_video, read_frames
+from sightlore.media.images import require_images
+from sightlore.media.video import is_video, read_frames
 
 if TYPE_CHECKING:
-    from sightlore.concepts.paraphrase import LookTable
+    from sightlore.concepts.reports.similarity import PhraseEmbeddings
 
 ImageLike = PathLike | Image.Image
 
@@ -80,7 +80,7 @@ class Model:
                 for video in photos:
                     yield from self._detect_video(Path(str(video)), min_score, fps)
                 continue
-            sightings = look_at(photos, self.encoder, self._reporter, keep=cache)
+            sightings = extract_regions(photos, self.encoder, self._reporter, keep=cache)
             for photo, seen in zip(photos, sightings, strict=True):
                 if isinstance(seen, Sighting):
                     yield self.find_in(
@@ -96,7 +96,7 @@ class Model:
 
     def evaluate(self, truth: PathLike, *, images: PathLike | None = None) -> Evaluation:
         """Score the concepts that have true boxes in a VOC folder or a COCO file."""
-        true_boxes = read_truth(Path(truth), Path(images) if images else None)
+        true_boxes = read_ground_truth(Path(truth), Path(images) if images else None)
         labels = match_labels((concept.name for concept in self.concepts), true_boxes)
         if unscored := [concept.name for concept in self.concepts if concept.name not in labels]:
             self._reporter.note(f"Not scored, for want of true boxes: {', '.join(unscored)}.")
@@ -116,8 +116,8 @@ class Model:
         return self._looks.groups(as_list(mentions))
 
     @cached_property
-    def _looks(self) -> "LookTable":
-        return storage.read_looks(self.path)
+    def _looks(self) -> "PhraseEmbeddings":
+        return storage.read_phrase_embeddings(self.path)
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -132,7 +132,9 @@ class Model:
     def _detect_video(self, path: Path, min_score: float, fps: float) -> Iterator[PhotoDetections]:
         frames = read_frames(path, fps)
         while batch := list(islice(frames, 2 * MAX_STREAMS)):
-            sightings = look_at([f.image for f in batch], self.encoder, Reporter(quiet=True))
+            sightings = extract_regions(
+                [f.image for f in batch], self.encoder, Reporter(quiet=True)
+            )
             for frame, seen in zip(batch, sightings, strict=True):
                 if isinstance(seen, Sighting):
                     yield replace(self.find_in(str(path), seen, min_score), frame=frame)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from sightlore.files import PathLike
-from sightlore.video import Frame
+from sightlore.common.files import PathLike
+from sightlore.media.video import Frame
 
 Box = tuple[float, float, float, float]  # x0, y0, x1, y1 in pixels of the upright photo
 

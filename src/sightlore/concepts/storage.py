@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from safetensors import numpy as safetensors
 
-from sightlore.concepts.detector import Detector
-from sightlore.concepts.lesson import Lesson
+from sightlore.common.errors import SightloreError
+from sightlore.common.model_folder import ModelFormat, read_part
+from sightlore.concepts.config import TrainingConfig
+from sightlore.concepts.detection.detector import Detector
 from sightlore.concepts.records import (
     BoxedPhoto,
     Concept,
@@ -17,11 +19,9 @@ from sightlore.concepts.records import (
     Sense,
     Variant,
 )
-from sightlore.errors import SightloreError
-from sightlore.model_folder import ModelFormat, read_part
 
 if TYPE_CHECKING:
-    from sightlore.concepts.paraphrase import LookTable
+    from sightlore.concepts.reports.similarity import PhraseEmbeddings
 
 FORMAT = ModelFormat("sightlore-concepts", 2, "sightlore learn")
 ATLAS = "atlas.html"
@@ -59,37 +59,40 @@ def save(learned: Learned, parts: dict[str, bytes], atlas: str, folder: Path) ->
 
 
 def read(folder: Path) -> Learned:
-    with FORMAT.opened(folder) as manifest:
-        return _parse(manifest, folder)
+    return FORMAT.read(folder, lambda manifest: _parse(manifest, folder))
 
 
-def read_lesson(folder: Path) -> Lesson:
-    with FORMAT.opened(folder) as manifest:
+def read_config(folder: Path) -> TrainingConfig:
+    def parse(manifest: dict[str, Any]) -> TrainingConfig:
         try:
-            return Lesson.from_bytes(read_part(folder, manifest["lesson"]))
+            return TrainingConfig.from_bytes(read_part(folder, manifest["lesson"]))
         except (FileNotFoundError, KeyError, TypeError, ValueError):
             raise SightloreError(
                 f"The model {folder} lacks a whole lesson file, which lists its photos. It still "
                 "detects; to revise it or export its photos, learn it again."
             ) from None
 
+    return FORMAT.read(folder, parse)
 
-def read_looks(folder: Path) -> "LookTable":
-    from sightlore.concepts.paraphrase import LookTable
 
-    with FORMAT.opened(folder) as manifest:
+def read_phrase_embeddings(folder: Path) -> "PhraseEmbeddings":
+    from sightlore.concepts.reports.similarity import PhraseEmbeddings
+
+    def parse(manifest: dict[str, Any]) -> PhraseEmbeddings:
         if manifest["version"] == 1:
             raise SightloreError(
                 f"{folder} keeps no looks of its phrases. `sightlore revise` adds them."
             )
-        return LookTable.from_parts(
+        return PhraseEmbeddings.from_parts(
             *(read_part(folder, manifest[k]) for k in ("looks", "mentions"))
         )
 
+    return FORMAT.read(folder, parse)
+
 
 def _from_version_1(concept: dict[str, Any]) -> dict[str, Any]:
-    from sightlore.concepts.vocabulary.kinds import PLAIN, kind_of
-    from sightlore.concepts.vocabulary.words import Term
+    from sightlore.concepts.text.kinds import PLAIN, kind_of
+    from sightlore.concepts.text.words import Term
 
     term, variants = Term.parse(concept["name"]), enumerate(concept["variants"])
     kinded = [each | {"kind": kind_of(term, each["name"]) if k else PLAIN} for k, each in variants]

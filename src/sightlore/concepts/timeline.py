@@ -8,23 +8,22 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, label
 
-from sightlore import defaults
-from sightlore.arrays import Floats
-from sightlore.checks import require_between
+from sightlore.common import defaults
+from sightlore.common.arguments import as_list, require_between
+from sightlore.common.arrays import Floats
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike, require_absent, write_whole
 from sightlore.concepts import storage
-from sightlore.concepts.vocabulary.ngram_files import read_counts
-from sightlore.concepts.vocabulary.ngrams import (
+from sightlore.concepts.text.ngram_files import read_counts
+from sightlore.concepts.text.ngrams import (
     MIN_COUNT,
     interpret,
     notation_of,
     table_path,
 )
-from sightlore.concepts.vocabulary.phrases import PhraseKey
-from sightlore.concepts.vocabulary.words import Term
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike, require_absent, write_whole
-from sightlore.plots import line_chart
-from sightlore.plural import as_list
+from sightlore.concepts.text.phrases import PhraseKey
+from sightlore.concepts.text.words import Term
+from sightlore.media.plots import line_chart
 
 SMOOTHING = 3  # years
 PEAK_SHARE = 0.7  # of a phrase's highest level

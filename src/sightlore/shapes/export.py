@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from sightlore.files import PathLike, require_absent, write_whole
+from sightlore.common.files import PathLike, require_absent, write_whole
 
 
 def export_onnx(

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from sightlore.arrays import Bools, Floats
-from sightlore.errors import UnreadableImage
-from sightlore.files import PathLike
-from sightlore.images import Picture, expand_folders, open_picture
-from sightlore.plural import as_list
+from sightlore.common.arguments import as_list
+from sightlore.common.arrays import Bools, Floats
+from sightlore.common.errors import UnreadableImage
+from sightlore.common.files import PathLike
+from sightlore.media.images import Picture, expand_folders, open_picture
 
 ImageLike = PathLike | Image.Image | np.ndarray
 WORKING_SIDE = 1000

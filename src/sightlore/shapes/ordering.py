@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sightlore.arrays import Floats
+from sightlore.common.arrays import Floats
 
 
 def completeness_contrast(scores: Tensor, lengths: Sequence[int]) -> Tensor:

@@ -9,15 +9,15 @@ from PIL import ImageDraw
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
-from sightlore import defaults
-from sightlore.checks import require_between
-from sightlore.concepts.atlas import small_jpeg
-from sightlore.concepts.looking import sight
-from sightlore.concepts.regions import Sighting
-from sightlore.errors import SightloreError
-from sightlore.images import open_picture
+from sightlore.common import defaults
+from sightlore.common.arguments import require_between
+from sightlore.common.errors import SightloreError
+from sightlore.concepts.features.extraction import sight
+from sightlore.concepts.features.regions import Sighting
+from sightlore.concepts.reports.atlas import small_jpeg
+from sightlore.concepts.reports.json_views import Json, detections_view, model_view
+from sightlore.media.images import open_picture
 from sightlore.shapes.tangram.solution import Solution
-from sightlore.views import Json, detections_view, model_view
 from sightlore.web.access import guard
 from sightlore.web.jobs import Queue
 from sightlore.web.tangram_routes import add_tangram_routes

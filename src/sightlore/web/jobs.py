@@ -5,16 +5,17 @@ import logging
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from sightlore.errors import SightloreError
-from sightlore.files import write_whole
-from sightlore.reporting import Reporter
-from sightlore.views import Json
-from sightlore.web import orders
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import write_whole
+from sightlore.common.locks import lock_or_refuse
+from sightlore.common.reporting import Reporter
+from sightlore.concepts.reports.json_views import Json
+from sightlore.web import job_requests
 from sightlore.web.workspace import Missing, Workspace
 
 T = TypeVar("T")
@@ -73,8 +74,16 @@ class _JobReporter(Reporter):
 
 
 class Queue:
+    """It holds the workspace's lock until it is closed."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._folder = workspace, workspace.root / "jobs"
+        self._held = ExitStack()
+        refusal = (
+            f"Another Sightlore server is using the workspace {workspace.root}. Stop it, or choose "
+            "another --workspace."
+        )
+        self._held.enter_context(lock_or_refuse(workspace.root, refusal))
         stored = (Job(**json.loads(file.read_bytes())) for file in self._folder.glob("*.json"))
         self._jobs = {job.id: job for job in sorted(stored, key=lambda job: job.id)}
         self._changed, self._closing = threading.Condition(), threading.Event()
@@ -87,6 +96,7 @@ class Queue:
             self._closing.set()
             self._changed.notify()
         self._worker.join()
+        self._held.close()
 
     def all(self) -> list[Job]:
         with self._changed:
@@ -101,14 +111,14 @@ class Queue:
         return self._workspace.root / "exports" / str(job.id)
 
     def submit(self, given: object) -> Job:
-        order = orders.check_form(given)
+        order = job_requests.check_form(given)
         with self._changed:
             reserved = {job.model for job in self._jobs.values() if job.state in ACTIVE}
             wanted = " ".join(order.get("concepts", ()))
             model = (
                 order["model"] if "model" in order else self._workspace.free_name(wanted, reserved)
             )
-            orders.prepare(order, model, self._workspace)
+            job_requests.prepare(order, model, self._workspace)
             job = Job(max(self._jobs, default=0) + 1, order, model)
             self._set(job, "queued")
             self._jobs[job.id] = job
@@ -126,7 +136,7 @@ class Queue:
     def _work(self) -> None:
         while job := self._next():
             try:
-                work = orders.prepare(job.order, job.model, self._workspace)
+                work = job_requests.prepare(job.order, job.model, self._workspace)
                 work(self.download(job), _JobReporter(job, self._closing))
             except _Stopped:
                 continue

@@ -4,16 +4,16 @@ import os
 import secrets
 import socket
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import waitress
 
-from sightlore import defaults
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike
-from sightlore.plural import as_list
-from sightlore.reporting import Reporter
+from sightlore.common import defaults
+from sightlore.common.arguments import as_list
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike
+from sightlore.common.reporting import Reporter
 from sightlore.shapes.tangram.readers import read_solutions
 from sightlore.shapes.tangram.solution import Solution
 from sightlore.web.access import is_loopback
@@ -65,18 +65,14 @@ def _run(
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise SightloreError(f"Cannot listen on {shown}:{port} ({error}). Try --port 0.") from None
-    token, queue = token_for(host), Queue(place)
-    address = f"http://{shown}:{listener.getsockname()[1]}/{f'?token={token}' if token else ''}"
-    reporter.note(f"Sightlore is at {address}{page}")
-    try:
-        with suppress(KeyboardInterrupt):
-            app = create_app(place, queue, token, puzzles)
-            waitress.serve(
-                app, sockets=[listener], threads=8, max_request_body_size=MAX_UPLOAD, _quiet=True
-            )
-    finally:
-        listener.close()
-        queue.close()
+    with listener, closing(Queue(place)) as queue, suppress(KeyboardInterrupt):
+        token = token_for(host)
+        address = f"http://{shown}:{listener.getsockname()[1]}/{f'?token={token}' if token else ''}"
+        reporter.note(f"Sightlore is at {address}{page}")
+        app = create_app(place, queue, token, puzzles)
+        waitress.serve(
+            app, sockets=[listener], threads=8, max_request_body_size=MAX_UPLOAD, _quiet=True
+        )
 
 
 def token_for(host: str) -> str | None:

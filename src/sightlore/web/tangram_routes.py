@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from flask import Flask, request
 
-from sightlore.errors import SightloreError
-from sightlore.files import write_whole
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import write_whole
+from sightlore.concepts.reports.json_views import Json
 from sightlore.shapes.tangram.generation import generate_solution
 from sightlore.shapes.tangram.readers import own_figures
 from sightlore.shapes.tangram.recording import Recording, parse_recording, read_recording
 from sightlore.shapes.tangram.solution import Solution
-from sightlore.views import Json
 from sightlore.web.workspace import Missing
 
 LISTED_RECORDINGS = 48

@@ -7,17 +7,17 @@ from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
-from sightlore.archives import is_shard_name
+from sightlore.common.defaults import SERVICES
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import safe_name, write_whole
+from sightlore.common.model_folder import MANIFEST
+from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
-from sightlore.concepts.lesson import Lesson
+from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.model import Model
 from sightlore.concepts.sources import Photo
-from sightlore.defaults import SERVICES
-from sightlore.errors import SightloreError
-from sightlore.files import safe_name, write_whole
-from sightlore.images import Picture, list_files, open_picture, require_images
-from sightlore.model_folder import MANIFEST
-from sightlore.reporting import Reporter
+from sightlore.media.archives import is_shard_name
+from sightlore.media.images import Picture, list_files, open_picture, require_images
 
 
 class Missing(SightloreError):
@@ -46,7 +46,7 @@ class Workspace:
     def model(self, name: str) -> Model:
         return _open_model(*self._state(name))
 
-    def lesson(self, name: str) -> Lesson:
+    def lesson(self, name: str) -> TrainingConfig:
         return _open_lesson(*self._state(name))
 
     def free_name(self, wanted: str, reserved: set[str]) -> str:
@@ -93,5 +93,5 @@ def _open_model(path: Path, _written: int) -> Model:
 
 
 @lru_cache(maxsize=3)
-def _open_lesson(path: Path, _written: int) -> Lesson:
-    return storage.read_lesson(path)
+def _open_lesson(path: Path, _written: int) -> TrainingConfig:
+    return storage.read_config(path)

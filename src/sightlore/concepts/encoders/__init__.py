@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
-from sightlore.arrays import Floats
-from sightlore.concepts.regions import Regions
-from sightlore.images import Picture
-from sightlore.reporting import Reporter
+from sightlore.common.arrays import Floats
+from sightlore.common.reporting import Reporter
+from sightlore.concepts.features.regions import Regions
+from sightlore.media.images import Picture
 
 if TYPE_CHECKING:
     from sightlore.concepts.encoders.onnx_graph import Graph
@@ -29,7 +29,7 @@ class Encoder(Protocol):
         """Safe to call from `streams` threads at once, which then share the cores."""
 
     def queries(self, nouns: Sequence[str], *, quick: bool = False) -> Floats:
-        """Weights (features + 1, nouns) that score regions. `quick` is for long lists."""
+        """StateDict (features + 1, nouns) that score regions. `quick` is for long lists."""
 
     def add_regions(self, graph: "Graph", photo: str) -> tuple[str, str, str]:
         """`encode` as ONNX nodes. Returns the names of the boxes, the features and the scene."""

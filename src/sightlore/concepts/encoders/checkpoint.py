@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError, safe_open
 
-from sightlore.errors import SightloreError
-from sightlore.files import read_json
-from sightlore.hub import download
-from sightlore.reporting import Reporter
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import read_json
+from sightlore.common.hub import download
+from sightlore.common.reporting import Reporter
 
 if TYPE_CHECKING:
-    from sightlore.concepts.encoders.transformer import Weights
+    from sightlore.concepts.encoders.transformer import StateDict
 
 SHORT_NAMES = {
     "owlvit": "google/owlvit-base-patch32",
@@ -36,12 +36,12 @@ class Checkpoint:
         return self.folder / WEIGHTS
 
     @contextmanager
-    def weights(self) -> Iterator["Weights"]:
-        from sightlore.concepts.encoders.transformer import Weights
+    def weights(self) -> Iterator["StateDict"]:
+        from sightlore.concepts.encoders.transformer import StateDict
 
         try:
             with safe_open(self.weights_file, "numpy") as file:
-                yield Weights(file.get_tensor)
+                yield StateDict(file.get_tensor)
         except SafetensorError as error:
             raise SightloreError(
                 f"{self.weights_file} is damaged ({error}). Download it again."

@@ -8,15 +8,15 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from sightlore.arrays import Floats
-from sightlore.cache import file_digest
+from sightlore.common.arrays import Floats
+from sightlore.common.cache import file_digest
+from sightlore.common.errors import SightloreError
+from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders.checkpoint import DINOV2, find_checkpoint
-from sightlore.concepts.encoders.runtime import Network
+from sightlore.concepts.encoders.runtime import OnnxModel
 from sightlore.concepts.encoders.segments import segment_regions
-from sightlore.concepts.regions import Regions
-from sightlore.errors import SightloreError
-from sightlore.images import Picture
-from sightlore.reporting import Reporter
+from sightlore.concepts.features.regions import Regions
+from sightlore.media.images import Picture
 
 if TYPE_CHECKING:
     from sightlore.concepts.encoders.onnx_graph import Graph
@@ -32,7 +32,7 @@ class Dinov2:
 
     def __init__(self, name: str, reporter: Reporter, fast: bool = False) -> None:
         self._checkpoint = find_checkpoint(name, DINOV2, reporter)
-        self._network = Network(self._graph, reporter)
+        self._network = OnnxModel(self._graph, reporter)
         self._patches = FAST_PATCHES if fast else PATCHES
         self.name, self.side = self._checkpoint.name, 448
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from sightlore.arrays import Floats
+from sightlore.common.arrays import Floats
 from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
-from sightlore.concepts.encoders.transformer import Block, Weights, spreading_rotation
+from sightlore.concepts.encoders.transformer import Block, StateDict, spreading_rotation
 
 PIXEL_MEAN, PIXEL_STD = 255 * np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
 # What `Block` asks for: the published name, and the scale that follows that layer.
@@ -23,7 +23,7 @@ _LAYERS = {
 }
 
 
-def patch_graph(weights: Weights, config: dict[str, Any], quantised: bool) -> bytes:
+def patch_graph(weights: StateDict, config: dict[str, Any], quantised: bool) -> bytes:
     """Patches and their positions give each one's features, the scene, and where it attends."""
     graph, embeddings = Graph(quantised=quantised), weights.under("embeddings")
     width, heads, area = (
@@ -82,11 +82,11 @@ def patch_graph(weights: Weights, config: dict[str, Any], quantised: bool) -> by
     return graph.serialise({name: (tensor, None) for name, tensor in outputs.items()})
 
 
-def _as_block(published: Weights) -> Weights:
+def _as_block(published: StateDict) -> StateDict:
     def read(name: str) -> Floats:
         layer, _, kind = name.rpartition(".")
         own, scale = _LAYERS[layer]
         values = published[f"{own}.{kind}"]
         return (values.T * published[scale]).T if scale else values
 
-    return Weights(read)
+    return StateDict(read)

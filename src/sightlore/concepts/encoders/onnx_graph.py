@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from onnx import TensorProto, helper, numpy_helper
 
-from sightlore.arrays import Floats
+from sightlore.common.arrays import Floats
 
 Operand = str | np.ndarray | np.generic
 Shaped = tuple[str, Sequence[int | str] | None]  # a tensor's name, and its shape if stated

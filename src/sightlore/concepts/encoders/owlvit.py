@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image
 
-from sightlore.arrays import Floats, Ints, unit
-from sightlore.cache import Cache, file_digest
+from sightlore.common.arrays import Floats, Ints, unit
+from sightlore.common.cache import Cache, file_digest
+from sightlore.common.parallel import core_count
+from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders.checkpoint import OWLVIT, find_checkpoint
-from sightlore.concepts.encoders.runtime import CPU_FLOAT, Network, open_session
-from sightlore.concepts.regions import Regions
-from sightlore.images import Picture
-from sightlore.parallel import core_count
-from sightlore.reporting import Reporter
+from sightlore.concepts.encoders.runtime import CPU_FLOAT, OnnxModel, open_session
+from sightlore.concepts.features.regions import Regions
+from sightlore.media.images import Picture
 
 if TYPE_CHECKING:
     from sightlore.concepts.encoders.onnx_graph import Graph
@@ -58,7 +58,7 @@ class OwlVit:
         )
         self._patch_shares = FAST_PATCH_SHARES if fast else PATCH_SHARES
         self._reporter = reporter
-        self._network = Network(self._vision_graph, reporter)
+        self._network = OnnxModel(self._vision_graph, reporter)
         self._lock = threading.Lock()
         self.name = self._checkpoint.name
         self._grid: int = self._vision["image_size"] // self._vision["patch_size"]

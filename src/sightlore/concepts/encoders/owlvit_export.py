@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from sightlore.arrays import Floats
+from sightlore.common.arrays import Floats
+from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders import owlvit
 from sightlore.concepts.encoders.onnx_graph import Graph, ints
 from sightlore.concepts.encoders.owlvit_graphs import LATE_TOKENS, add_vision
-from sightlore.concepts.encoders.transformer import Weights
-from sightlore.reporting import Reporter
+from sightlore.concepts.encoders.transformer import StateDict
 
 FLOAT, INT64 = TensorProto.FLOAT, TensorProto.INT64
 
@@ -18,7 +18,7 @@ FLOAT, INT64 = TensorProto.FLOAT, TensorProto.INT64
 def add_regions(
     graph: Graph,
     photo: str,
-    weights: Weights,
+    weights: StateDict,
     config: dict[str, Any],
     shares: tuple[float, float],
     broad_nouns: Floats,

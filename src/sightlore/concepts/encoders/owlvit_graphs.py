@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
-from sightlore.concepts.encoders.transformer import Block, Weights, spreading_rotation
-from sightlore.reporting import Reporter
+from sightlore.concepts.encoders.transformer import Block, StateDict, spreading_rotation
 
 PIXEL_MEAN = np.array([0.48145466, 0.4578275, 0.40821073]) * 255
 PIXEL_STD = np.array([0.26862954, 0.26130258, 0.27577711]) * 255
@@ -17,7 +17,7 @@ LATE_TOKENS = 96
 
 
 def vision_graph(
-    weights: Weights, config: dict[str, Any], quantised: bool, reporter: Reporter
+    weights: StateDict, config: dict[str, Any], quantised: bool, reporter: Reporter
 ) -> bytes:
     graph = Graph(quantised=quantised)
     patches = graph.input("patches", np.uint8, ["patches", 3 * config["patch_size"] ** 2])
@@ -28,7 +28,7 @@ def vision_graph(
 
 def add_vision(
     graph: Graph,
-    weights: Weights,
+    weights: StateDict,
     config: dict[str, Any],
     patches: str,
     cells: str,
@@ -67,7 +67,7 @@ def add_vision(
     return {"boxes": boxes, "scene": scene, **classes}
 
 
-def text_graph(weights: Weights, config: dict[str, Any]) -> bytes:
+def text_graph(weights: StateDict, config: dict[str, Any]) -> bytes:
     """Token ids (texts, length), all of one length, give embeddings (texts, dimensions)."""
     graph, tower = Graph(quantised=False), weights.under("owlvit.text_model")
     unrotated = np.eye(config["hidden_size"], dtype=np.float32)
@@ -90,7 +90,7 @@ def text_graph(weights: Weights, config: dict[str, Any]) -> bytes:
 
 
 def _embed_patches(
-    graph: Graph, tower: Weights, config: dict[str, Any], pixels: str, cells: str
+    graph: Graph, tower: StateDict, config: dict[str, Any], pixels: str, cells: str
 ) -> str:
     area, width = config["patch_size"] ** 2, config["hidden_size"]
     kernel = tower["embeddings.patch_embedding.weight"]  # (width, colour, y, x)
@@ -116,7 +116,7 @@ def _most_attended(graph: Graph, q: str, k: str, width: int, heads: int) -> tupl
     return graph.rows(order, 0, LATE_TOKENS), graph.rows(order, LATE_TOKENS)
 
 
-def _box_head(graph: Graph, head: Weights, hidden: str, cells: str, grid: int) -> str:
+def _box_head(graph: Graph, head: StateDict, hidden: str, cells: str, grid: int) -> str:
     """Centre and size (regions, 4), as fractions of the full grid."""
     row, column = np.divmod(np.arange(grid * grid), grid)
     one = np.ones(grid * grid)
@@ -128,7 +128,7 @@ def _box_head(graph: Graph, head: Weights, hidden: str, cells: str, grid: int) -
     return graph.op("Sigmoid", graph.op("Add", x, graph.op("Gather", prior_logit, cells)))
 
 
-def _class_head(graph: Graph, head: Weights, hidden: str) -> dict[str, str]:
+def _class_head(graph: Graph, head: StateDict, hidden: str) -> dict[str, str]:
     """A region's logit for a text is `(embedding . text + shift) * scale`."""
     embeddings = graph.op("LpNormalization", graph.exact_linear(hidden, head.affine("dense0")))
     scale = graph.op("Elu", graph.exact_linear(hidden, head.affine("logit_scale")))

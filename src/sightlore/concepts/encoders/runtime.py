@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from sightlore.cache import Cache
-from sightlore.errors import SightloreError
-from sightlore.parallel import core_count
-from sightlore.reporting import Reporter
+from sightlore.common.cache import Cache
+from sightlore.common.errors import SightloreError
+from sightlore.common.parallel import core_count
+from sightlore.common.reporting import Reporter
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ RUNTIMES = {
 CPU, CPU_FLOAT, CUDA = RUNTIMES.values()
 
 
-class Network:
+class OnnxModel:
     """A graph that is built once and cached, with a session for each way of sharing the cores."""
 
     def __init__(self, build: Callable[[bool], bytes], reporter: Reporter) -> None:

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from sightlore.arrays import Bools, Floats, Ints, unit
-from sightlore.boxes import iou
-from sightlore.concepts.regions import Regions
+from sightlore.common.arrays import Bools, Floats, Ints, unit
+from sightlore.common.boxes import iou
+from sightlore.concepts.features.regions import Regions
 
 KEPT_REGIONS = 64
 SMALLEST = 3  # patches

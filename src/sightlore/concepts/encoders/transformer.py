@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sightlore.arrays import Floats
+from sightlore.common.arrays import Floats
 from sightlore.concepts.encoders.onnx_graph import Affine, Graph
 
 
 @dataclass(frozen=True)
-class Weights:
+class StateDict:
     read: Callable[[str], Floats]
     prefix: str = ""
 
-    def under(self, name: str) -> "Weights":
-        return Weights(self.read, f"{self.prefix}{name}.")
+    def under(self, name: str) -> "StateDict":
+        return StateDict(self.read, f"{self.prefix}{name}.")
 
     def __getitem__(self, name: str) -> Floats:
         return self.read(self.prefix + name).astype(np.float32, copy=False)
@@ -32,7 +32,7 @@ class Block:
     """One transformer layer, on a rotated residual stream of shape (batch, tokens, width)."""
 
     graph: Graph
-    weights: Weights
+    weights: StateDict
     rotation: Floats
     activation: Callable[[Graph, str], str] = Graph.quick_gelu
 

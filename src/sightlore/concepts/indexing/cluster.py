@@ -9,19 +9,21 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import text_as_path
+from sightlore.common.parallel import core_count
+from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders import Encoder, open_encoder
+from sightlore.concepts.features.index import Entry, IndexedPhoto, IndexHeader, photo_stamp
 from sightlore.concepts.indexing.encoding import encode_photo
-from sightlore.concepts.indexing.store import Entry, Facts, Look, photo_stamp
-from sightlore.errors import SightloreError
-from sightlore.files import text_as_path
-from sightlore.parallel import core_count
-from sightlore.reporting import Reporter
 
 TASK_PHOTOS = 32  # what the loss of a worker costs
 ROUND_PHOTOS = 200_000  # listed to the cluster at a time
 
 
-def encode_on_ray(address: str, digests: Mapping[str, str | None], facts: Facts) -> Iterator[Entry]:
+def encode_on_ray(
+    address: str, digests: Mapping[str, str | None], facts: IndexHeader
+) -> Iterator[Entry]:
     """`digests` are the photos' names, each with the digest that it had before, if any."""
     ray = _connect(address)
     try:
@@ -30,7 +32,7 @@ def encode_on_ray(address: str, digests: Mapping[str, str | None], facts: Facts)
             photos = ray.data.from_items(some, override_num_blocks=-(-len(some) // TASK_PHOTOS))
             for row in photos.map(_encode_row, fn_args=[facts], num_cpus=1).iter_rows():
                 name = json.loads(row["name"])
-                look = Look(row["glance"], row["sighting"]) if row["sighting"] else None
+                look = IndexedPhoto(row["glance"], row["sighting"]) if row["sighting"] else None
                 # Stamps differ between machines, and only this one's are compared.
                 stamp = photo_stamp(Path(facts.source, text_as_path(name))) or ""
                 yield Entry(name, stamp, row["digest"] or None, row["problem"] or None, look)
@@ -60,7 +62,7 @@ def _connect(address: str) -> Any:
     return ray
 
 
-def _encode_row(row: dict[str, Any], facts: Facts) -> dict[str, Any]:
+def _encode_row(row: dict[str, Any], facts: IndexHeader) -> dict[str, Any]:
     source = Path(facts.source)
     if not source.exists():
         raise SightloreError(f"a worker lacks {source}; mount the photos there on every machine")
@@ -72,11 +74,11 @@ def _encode_row(row: dict[str, Any], facts: Facts) -> dict[str, Any]:
         streams=core_count(),
     )
     found = {"name": row["name"], "digest": entry.digest or "", "problem": entry.problem or ""}
-    return found | vars(entry.look or Look(b"", b""))
+    return found | vars(entry.look or IndexedPhoto(b"", b""))
 
 
 @cache
-def _worker_encoder(facts: Facts) -> Encoder:
+def _worker_encoder(facts: IndexHeader) -> Encoder:
     encoder = open_encoder(facts.encoder, Reporter(quiet=True), facts.fast)
     if encoder.fingerprint != facts.fingerprint:
         raise SightloreError(f"a worker has other weights for {facts.encoder}")

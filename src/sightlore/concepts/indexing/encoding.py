@@ -3,13 +3,13 @@
 from collections.abc import Container
 from pathlib import Path
 
+from sightlore.common.errors import UnreadableImage
+from sightlore.common.files import text_as_path
 from sightlore.concepts.encoders import Encoder
-from sightlore.concepts.glance import take_glance
-from sightlore.concepts.indexing.store import Entry, Look, photo_stamp
-from sightlore.concepts.looking import regions_cache, sight
-from sightlore.errors import UnreadableImage
-from sightlore.files import text_as_path
-from sightlore.images import content_digest
+from sightlore.concepts.features.extraction import regions_cache, sight
+from sightlore.concepts.features.index import Entry, IndexedPhoto, photo_stamp
+from sightlore.media.images import content_digest
+from sightlore.media.thumbnails import make_thumbnail
 
 
 def encode_photo(
@@ -22,6 +22,6 @@ def encode_photo(
         if (digest := content_digest(path)) in held:
             return Entry(name, stamp, digest)
         sighting = regions_cache(encoder).get(digest) or sight(path, encoder, streams)
-        return Entry(name, stamp, digest, look=Look(take_glance(path), sighting))
+        return Entry(name, stamp, digest, look=IndexedPhoto(make_thumbnail(path), sighting))
     except UnreadableImage as error:
         return Entry(name, stamp, None, error.reason)

@@ -7,25 +7,25 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from sightlore import defaults
+from sightlore.common import defaults
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike, require_vacant
+from sightlore.common.parallel import map_in_order
+from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders import open_encoder
-from sightlore.concepts.indexing.encoding import encode_photo
-from sightlore.concepts.indexing.store import FILE as INDEX_FILE
-from sightlore.concepts.indexing.store import (
+from sightlore.concepts.features.extraction import stream_count
+from sightlore.concepts.features.index import FILE as INDEX_FILE
+from sightlore.concepts.features.index import (
     Entry,
-    Facts,
     Index,
+    IndexHeader,
     is_index,
     open_if_whole,
     photo_stamp,
     usual_place,
 )
-from sightlore.concepts.looking import stream_count
+from sightlore.concepts.indexing.encoding import encode_photo
 from sightlore.concepts.sources.folder import FolderSource
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike, require_vacant
-from sightlore.parallel import map_in_order
-from sightlore.reporting import Reporter
 
 SAVE_EVERY = 2.0  # seconds
 
@@ -58,7 +58,7 @@ def index(
     collection = FolderSource(origin)
     photos, _ = collection.photos(reporter)
     opened = open_encoder(str(encoder), reporter, fast)
-    facts = Facts(str(collection.root), opened.name, opened.fingerprint, fast)
+    facts = IndexHeader(str(collection.root), opened.name, opened.fingerprint, fast)
     store, root = Index(folder, facts), collection.root
 
     known = store.list_photos(photos)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from sightlore.cache import cache_root
+from sightlore.common.cache import cache_root
+from sightlore.common.reporting import Reporter
 from sightlore.concepts.records import DroppedPhoto
-from sightlore.reporting import Reporter
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from sightlore.concepts.glance import cached_glance
+from sightlore.common.errors import UnreadableImage
+from sightlore.common.files import write_whole
+from sightlore.common.net.api import ServiceError
+from sightlore.common.net.client import Client, FetchError
+from sightlore.common.parallel import map_in_order
 from sightlore.concepts.records import DroppedPhoto
 from sightlore.concepts.sources import Photo
 from sightlore.concepts.sources.services import Service
-from sightlore.errors import UnreadableImage
-from sightlore.files import write_whole
-from sightlore.images import open_picture
-from sightlore.net.api import ServiceError
-from sightlore.net.client import Client, FetchError
-from sightlore.parallel import map_in_order
+from sightlore.media.images import open_picture
+from sightlore.media.thumbnails import cached_thumbnail
 
 WORKERS = 12  # more than any service admits, so that one slow photo does not hold up the rest
 FAILURES_IN_A_ROW = 20
@@ -33,7 +33,7 @@ def opts_out(header: str) -> bool:
 def is_downloaded(photo: Photo) -> bool:
     """A damaged copy does not count."""
     with suppress(UnreadableImage):
-        return bool(cached_glance(photo.path))
+        return bool(cached_thumbnail(photo.path))
     return False
 
 

@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sightlore import archives
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import name_as_text, read_text
+from sightlore.common.reporting import Reporter
 from sightlore.concepts.records import DroppedPhoto
 from sightlore.concepts.sources import Photo
 from sightlore.concepts.sources.metadata import READERS
-from sightlore.errors import SightloreError
-from sightlore.files import name_as_text, read_text
-from sightlore.images import is_image_name, list_files, require_images
-from sightlore.reporting import Reporter
+from sightlore.media import archives
+from sightlore.media.images import is_image_name, list_files, require_images
 
 
 @dataclass(frozen=True)

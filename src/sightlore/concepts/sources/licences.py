@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sightlore.errors import SightloreError
+from sightlore.common.errors import SightloreError
 
 CODES = ("pd", "cc0", "by", "by-sa", "by-nd", "by-nc", "by-nc-sa", "by-nc-nd")
 GROUPS = {"commercial": CODES[:4]}  # free to adapt, for any purpose

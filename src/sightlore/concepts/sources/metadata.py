@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 
-from sightlore.dates import year_in
-from sightlore.errors import SightloreError
-from sightlore.files import read_text
+from sightlore.common.dates import year_in
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import read_text
 
 Rows = list[tuple[str, str, int | None]]
 NAME_COLUMNS = ("filename", "image")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sightlore.archives import is_present
+from sightlore.common.defaults import SERVICES
+from sightlore.common.files import PathLike, text_as_path
+from sightlore.common.reporting import Reporter
 from sightlore.concepts.sources import Photo
-from sightlore.defaults import SERVICES
-from sightlore.files import PathLike, text_as_path
-from sightlore.reporting import Reporter
+from sightlore.media.archives import is_present
 
 
 def recover(
@@ -24,9 +24,9 @@ def recover(
         ]
     if source not in SERVICES:
         return list(photos)
+    from sightlore.common.net.client import Client
     from sightlore.concepts.sources.downloads import download, is_downloaded
     from sightlore.concepts.sources.services import open_service
-    from sightlore.net.client import Client
 
     if missing := [photo for photo in photos if photo.url and not is_downloaded(photo)]:
         service = open_service(source)

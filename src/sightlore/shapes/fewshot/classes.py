@@ -13,10 +13,10 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from sightlore.arrays import Floats, Ints
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike, name_as_text
-from sightlore.images import is_hidden, is_image_name, list_files, open_picture
+from sightlore.common.arrays import Floats, Ints
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike, name_as_text
+from sightlore.media.images import is_hidden, is_image_name, list_files, open_picture
 from sightlore.shapes.fewshot.flowers import read_flowers
 from sightlore.shapes.ink import ImageLike
 

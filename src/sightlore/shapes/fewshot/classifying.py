@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sightlore.arrays import Floats, Ints
-from sightlore.reporting import Reporter
+from sightlore.common.arrays import Floats, Ints
+from sightlore.common.reporting import Reporter
 from sightlore.shapes.networks.layers import Network
 from sightlore.shapes.training.hardware import as_batch, device, quickly, seeded
 from sightlore.shapes.training.loop import Schedule, digest, train

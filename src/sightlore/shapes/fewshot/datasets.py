@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sightlore.files import PathLike
+from sightlore.common.files import PathLike
 from sightlore.shapes.fewshot.classes import Examples, read_examples
 from sightlore.shapes.ink import open_colours
 

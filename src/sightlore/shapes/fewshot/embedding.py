@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sightlore.arrays import Floats
+from sightlore.common.arrays import Floats
 from sightlore.shapes.networks.layers import Network
 from sightlore.shapes.training.hardware import apply, as_batch
 from sightlore.shapes.training.warping import dihedral

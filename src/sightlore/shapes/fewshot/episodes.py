@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sightlore.arrays import Ints
-from sightlore.checks import require_between
-from sightlore.errors import SightloreError
+from sightlore.common.arguments import require_between
+from sightlore.common.arrays import Ints
+from sightlore.common.errors import SightloreError
 from sightlore.shapes.fewshot.classes import Classes
 
 QUERIES = 3  # of each class, where it has so many

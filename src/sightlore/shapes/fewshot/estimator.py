@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sightlore.arrays import Floats
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike
+from sightlore.common.arrays import Floats
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike
 from sightlore.shapes.fewshot.classes import Examples
 from sightlore.shapes.fewshot.fitting import fit
 from sightlore.shapes.ink import ImageLike

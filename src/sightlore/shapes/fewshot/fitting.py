@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sightlore import defaults
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike
-from sightlore.reporting import Reporter
+from sightlore.common import defaults
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike
+from sightlore.common.reporting import Reporter
 from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
 from sightlore.shapes.fewshot.classifying import POSES, Drill, train_classifier
 from sightlore.shapes.fewshot.embedding import Embedder
@@ -83,6 +83,7 @@ def add(
 ) -> Recogniser:
     """Add classes or examples to a stored model, in place unless `out` is given."""
     given = examples if isinstance(examples, Examples) else read_examples(examples)
-    larger = load(model).with_examples(given)
-    larger.save(out or model)
+    with FORMAT.editing(Path(model), Path(out or model), Reporter()):
+        larger = load(model).with_examples(given)
+        larger.save(out or model)
     return larger

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sightlore.arrays import Bools
-from sightlore.errors import SightloreError
-from sightlore.images import open_picture
+from sightlore.common.arrays import Bools
+from sightlore.common.errors import SightloreError
+from sightlore.media.images import open_picture
 
 CLASS_SIZE = 80  # Flowers-17 numbers its photos class by class
 PETAL, BACKDROP = (128, 0, 0), (0, 0, 254)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sightlore.arrays import Floats
+from sightlore.common.arrays import Floats
 from sightlore.shapes.fewshot.classes import Classes, Examples
 from sightlore.shapes.fewshot.classifying import HANDWRITING, Drill
 from sightlore.shapes.ink import ImageLike, close_up, read_ink

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sightlore.arrays import Floats, Ints
+from sightlore.common.arrays import Floats, Ints
 
 PRIOR_WEIGHT = 20  # trials that a prior calibration is worth
 SCALES = np.geomspace(2, 200, 120)

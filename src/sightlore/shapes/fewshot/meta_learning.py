@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sightlore.arrays import Floats, Ints
-from sightlore.reporting import Reporter
+from sightlore.common.arrays import Floats, Ints
+from sightlore.common.reporting import Reporter
 from sightlore.shapes.fewshot.episodes import Episodes
 from sightlore.shapes.fewshot.methods import Maml, Method, episode_labels, episode_loss
 from sightlore.shapes.training.hardware import apply, as_batch, device, placed

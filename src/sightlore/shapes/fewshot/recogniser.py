@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from safetensors import torch as safetensors
 from torch import Tensor, nn
 
-from sightlore.arrays import Floats, Ints
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike
-from sightlore.model_folder import ModelFormat, read_part
+from sightlore.common.arrays import Floats, Ints
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike
+from sightlore.common.model_folder import ModelFormat, read_part
 from sightlore.shapes.export import export_onnx
 from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
 from sightlore.shapes.fewshot.embedding import Embedder
@@ -148,7 +149,9 @@ class _Likeness(nn.Module):
 
 
 def load(path: PathLike) -> Recogniser:
-    with FORMAT.opened(folder := Path(path)) as manifest:
+    folder = Path(path)
+
+    def parse(manifest: dict[str, Any]) -> Recogniser:
         tensors, view = (
             safetensors.load(read_part(folder, manifest["weights"])),
             View(**manifest["view"]),
@@ -162,3 +165,5 @@ def load(path: PathLike) -> Recogniser:
         return Recogniser(
             Embedder(network, poses).eval(), view, prior, labels, vectors, manifest["trained_on"]
         )
+
+    return FORMAT.read(folder, parse)

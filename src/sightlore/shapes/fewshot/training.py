@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sightlore import defaults
-from sightlore.checks import require_between, require_one_of
-from sightlore.files import PathLike
-from sightlore.reporting import Reporter
+from sightlore.common import defaults
+from sightlore.common.arguments import require_between, require_one_of
+from sightlore.common.files import PathLike
+from sightlore.common.reporting import Reporter
 from sightlore.shapes.fewshot import meta_learning
 from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
 from sightlore.shapes.fewshot.classifying import POSES, Drill, train_classifier

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sightlore import defaults
-from sightlore.arrays import Floats
-from sightlore.checks import require_one_of
+from sightlore.common import defaults
+from sightlore.common.arguments import require_one_of
+from sightlore.common.arrays import Floats
 from sightlore.shapes.ink import (
     ImageLike,
     close_up,

@@ -1,7 +1,7 @@
 """The encoders. Each maps images (n, channels, side, side) to features (n, width)."""
 
-from sightlore.checks import require_one_of
-from sightlore.errors import SightloreError
+from sightlore.common.arguments import require_one_of
+from sightlore.common.errors import SightloreError
 from sightlore.shapes.networks.efficientnet import EfficientNetB0
 from sightlore.shapes.networks.layers import Network
 from sightlore.shapes.networks.resnet import ResNet18

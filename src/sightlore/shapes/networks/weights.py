@@ -10,10 +10,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors import torch as safetensors
 from torch import Tensor, nn
 
-from sightlore.arrays import Floats
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike, require_vacant, write_whole
-from sightlore.plots import loss_chart
+from sightlore.common.arrays import Floats
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike, require_vacant, write_whole
+from sightlore.media.plots import loss_chart
 from sightlore.shapes.networks import NETWORKS, build
 from sightlore.shapes.networks.layers import Network
 

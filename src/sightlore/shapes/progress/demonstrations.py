@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from sightlore.arrays import spread
-from sightlore.errors import SightloreError, UnreadableImage
-from sightlore.files import natural_key
-from sightlore.images import is_hidden, is_image_name
+from sightlore.common.arrays import spread
+from sightlore.common.errors import SightloreError, UnreadableImage
+from sightlore.common.files import natural_key
+from sightlore.media.images import is_hidden, is_image_name
+from sightlore.media.video import is_video, read_frames
 from sightlore.shapes.ink import FAINTEST, ImageLike, open_colours
-from sightlore.video import is_video, read_frames
 
 MAX_FRAMES = 24  # of one demonstration, evenly spaced
 KEPT_SIDE = 448

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from sightlore import defaults
-from sightlore.arrays import Bools
-from sightlore.checks import require_one_of
-from sightlore.files import PathLike
-from sightlore.reporting import Reporter
+from sightlore.common import defaults
+from sightlore.common.arguments import require_one_of
+from sightlore.common.arrays import Bools
+from sightlore.common.files import PathLike
+from sightlore.common.reporting import Reporter
 from sightlore.shapes.networks.layers import Network
 from sightlore.shapes.networks.weights import start_network
 from sightlore.shapes.ordering import kendall_tau

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from sightlore.arrays import Bools, Floats
+from sightlore.common.arrays import Bools, Floats
 from sightlore.shapes.progress.folding import SIDE, Fold, overlap, successors
 
 EXPLAINED_IOU = 0.85

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from sightlore.arrays import Bools, Floats
-from sightlore.files import PathLike, json_bytes, require_vacant, write_folder
-from sightlore.plots import strip
+from sightlore.common.arrays import Bools, Floats
+from sightlore.common.files import PathLike, json_bytes, require_vacant, write_folder
+from sightlore.media.plots import strip
 from sightlore.shapes.progress.folding import SIDE, Fold
 
 ZOOM = 3

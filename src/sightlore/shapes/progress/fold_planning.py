@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from sightlore.arrays import Bools, Floats
+from sightlore.common.arrays import Bools, Floats
 from sightlore.shapes.progress.fold_habit import log_chances
 from sightlore.shapes.progress.folding import FOLDS, Fold, centred, successors
 

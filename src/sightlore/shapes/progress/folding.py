@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sightlore.arrays import Bools
+from sightlore.common.arrays import Bools
 
 SIDE = 84
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sightlore.arrays import Bools, Floats
+from sightlore.common.arrays import Bools, Floats
 from sightlore.shapes.ink import ink_of, whole_frame
 from sightlore.shapes.progress import folding
 from sightlore.shapes.progress.photo_encoder import PhotoEncoder, photo_batch

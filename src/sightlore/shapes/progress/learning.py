@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sightlore.reporting import Reporter
+from sightlore.common.reporting import Reporter
 from sightlore.shapes.ordering import sequence_numbers
 from sightlore.shapes.progress.objectives import OBJECTIVES
 from sightlore.shapes.progress.scorers import Scorer

@@ -10,14 +10,15 @@ import numpy as np
 from safetensors import torch as safetensors
 from torch import nn, zeros
 
-from sightlore import defaults
-from sightlore.arrays import Bools, Floats
-from sightlore.checks import require_between, require_one_of
-from sightlore.errors import SightloreError, UnreadableImage
-from sightlore.files import PathLike, require_absent, write_whole
-from sightlore.model_folder import ModelFormat, read_part
-from sightlore.plots import line_chart
-from sightlore.reporting import Reporter
+from sightlore.common import defaults
+from sightlore.common.arguments import require_between, require_one_of
+from sightlore.common.arrays import Bools, Floats
+from sightlore.common.errors import SightloreError, UnreadableImage
+from sightlore.common.files import PathLike, require_absent, write_whole
+from sightlore.common.model_folder import ModelFormat, read_part
+from sightlore.common.reporting import Reporter
+from sightlore.media.plots import line_chart
+from sightlore.media.video import is_video, read_frames
 from sightlore.shapes.export import export_onnx
 from sightlore.shapes.ink import ImageLike, each_image, name_of, picture_of, whole_frame
 from sightlore.shapes.networks import build
@@ -33,7 +34,6 @@ from sightlore.shapes.rooms import tidying
 from sightlore.shapes.rooms.drawing import floor_plan
 from sightlore.shapes.rooms.room import Room, parse_room, read_room
 from sightlore.shapes.training.hardware import apply
-from sightlore.video import is_video, read_frames
 
 FORMAT = ModelFormat("sightlore-progress", 1, "sightlore progress fit")
 
@@ -164,10 +164,15 @@ def load(
     path: PathLike, *, encoder: PathLike | None = None, reporter: Reporter | None = None
 ) -> ProgressModel:
     """`encoder` is where a photo model's encoder is, if it has moved."""
-    with FORMAT.opened(folder := Path(path)) as manifest:
+    folder = Path(path)
+
+    def parse(manifest: dict[str, Any]) -> tuple[Panel, Facts]:
         facts, count = Facts(**manifest["facts"]), min(manifest["scorers"], 10)
         networks = [None if facts.photo_encoder else build("conv4") for _ in range(count)]
         panel = Panel([Scorer(network, oriented=facts.oriented) for network in networks])
         panel.load_state_dict(safetensors.load(read_part(folder, manifest["weights"])))
+        return panel, facts
+
+    panel, facts = FORMAT.read(folder, parse)
     name = facts.photo_encoder and str(encoder or facts.photo_encoder)
     return ProgressModel(folder, panel.eval(), facts, name, reporter or Reporter())

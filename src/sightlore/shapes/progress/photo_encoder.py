@@ -9,9 +9,9 @@ from safetensors import SafetensorError
 from safetensors import torch as safetensors
 from torch import Tensor, nn
 
-from sightlore.errors import SightloreError
-from sightlore.hub import download
-from sightlore.reporting import Reporter
+from sightlore.common.errors import SightloreError
+from sightlore.common.hub import download
+from sightlore.common.reporting import Reporter
 from sightlore.shapes.networks.layers import moments
 from sightlore.shapes.networks.resnet import STAGE_WIDTHS, resnet18_stages
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from sightlore.arrays import Floats
+from sightlore.common.arrays import Floats
 from sightlore.shapes.rooms.room import Room
 
 PLAN_SIDE, PICTURE_SIDE = 224, 480

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sightlore.arrays import Floats
-from sightlore.errors import SightloreError
-from sightlore.files import read_json
+from sightlore.common.arrays import Floats
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import read_json
 from sightlore.shapes.tangram.geometry import gaps, turned
 
 MAX_PIECES = 40

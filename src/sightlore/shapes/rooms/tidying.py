@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
-from sightlore.arrays import Floats
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike, json_bytes, require_vacant, write_folder
-from sightlore.plots import strip
+from sightlore.common.arrays import Floats
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike, json_bytes, require_vacant, write_folder
+from sightlore.media.plots import strip
 from sightlore.shapes.rooms.drawing import picture
 from sightlore.shapes.rooms.room import Piece, Room
 

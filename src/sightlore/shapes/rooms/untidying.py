@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from sightlore import defaults
-from sightlore.checks import require_between, require_one_of
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike, json_bytes, require_vacant, write_folder
-from sightlore.plots import png
-from sightlore.plural import as_list
+from sightlore.common import defaults
+from sightlore.common.arguments import as_list, require_between, require_one_of
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike, json_bytes, require_vacant, write_folder
+from sightlore.media.plots import png
 from sightlore.shapes.rooms.drawing import floor_plan
 from sightlore.shapes.rooms.grammar import good_room
 from sightlore.shapes.rooms.room import Room, read_room

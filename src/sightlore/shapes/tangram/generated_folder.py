@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from sightlore import defaults
-from sightlore.checks import require_between, require_one_of
-from sightlore.files import PathLike, require_vacant, write_folder
-from sightlore.plots import png
-from sightlore.reporting import Reporter
+from sightlore.common import defaults
+from sightlore.common.arguments import require_between, require_one_of
+from sightlore.common.files import PathLike, require_vacant, write_folder
+from sightlore.common.reporting import Reporter
+from sightlore.media.plots import png
 from sightlore.shapes.tangram.generation import generate_solution
 from sightlore.shapes.tangram.recording import Recording
 from sightlore.shapes.tangram.solution import render

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sightlore.arrays import Floats
+from sightlore.common.arrays import Floats
 from sightlore.shapes.tangram.geometry import (
     BOARD,
     CORNERS,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sightlore.arrays import Bools, Floats
+from sightlore.common.arrays import Bools, Floats
 
 BOARD = 100
 TURN = 15  # degrees

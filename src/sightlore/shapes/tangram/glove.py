@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sightlore.arrays import Floats
-from sightlore.errors import SightloreError
+from sightlore.common.arrays import Floats
+from sightlore.common.errors import SightloreError
 
 
 def read_meanings(path: Path, names: Iterable[str]) -> dict[str, Floats]:

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sightlore import defaults
-from sightlore.checks import require_between, require_one_of
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike
-from sightlore.plural import as_list
-from sightlore.reporting import Reporter
+from sightlore.common import defaults
+from sightlore.common.arguments import as_list, require_between, require_one_of
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike
+from sightlore.common.reporting import Reporter
 from sightlore.shapes.networks import build
 from sightlore.shapes.networks.weights import (
     Weights,

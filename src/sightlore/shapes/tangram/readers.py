@@ -11,11 +11,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from sightlore.arrays import Floats
-from sightlore.errors import SightloreError
-from sightlore.files import PathLike, natural_key, read_json, read_text
-from sightlore.images import is_hidden
-from sightlore.reporting import Reporter
+from sightlore.common.arrays import Floats
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike, natural_key, read_json, read_text
+from sightlore.common.reporting import Reporter
+from sightlore.media.images import is_hidden
 from sightlore.shapes.tangram.figures import FIGURES
 from sightlore.shapes.tangram.geometry import (
     BOARD,

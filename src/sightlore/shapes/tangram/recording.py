@@ -8,9 +8,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from sightlore.arrays import Floats
-from sightlore.errors import SightloreError
-from sightlore.files import read_json
+from sightlore.common.arrays import Floats
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import read_json
 from sightlore.shapes.tangram.geometry import BOARD, TANS, are_tans, centred, gaps, overlapping
 from sightlore.shapes.tangram.solution import Solution, render
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sightlore.arrays import Floats
+from sightlore.common.arrays import Floats
 from sightlore.shapes.tangram.geometry import BOARD, TANS, TURN, gaps, turned
 
 MAX_SNAPSHOTS = 16

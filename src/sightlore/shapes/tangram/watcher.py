@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sightlore.arrays import Floats
+from sightlore.common.arrays import Floats
 from sightlore.shapes.networks.layers import Network
 from sightlore.shapes.ordering import completeness_contrast, kendall_tau, sequence_numbers
 from sightlore.shapes.tangram.solution import Solution, render

@@ -10,10 +10,10 @@ import torch
 from safetensors import torch as safetensors
 from torch import Tensor, nn
 
-from sightlore.arrays import Floats
-from sightlore.cache import Cache
-from sightlore.errors import SightloreError
-from sightlore.reporting import Reporter
+from sightlore.common.arrays import Floats
+from sightlore.common.cache import Cache
+from sightlore.common.errors import SightloreError
+from sightlore.common.reporting import Reporter
 from sightlore.shapes.networks.weights import tensors_of, under
 from sightlore.shapes.training.hardware import placed, seeded
 from sightlore.shapes.training.optimiser import Optimiser

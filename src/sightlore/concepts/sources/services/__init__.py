@@ -7,10 +7,10 @@ from typing import Protocol
 
 from selectolax.lexbor import LexborHTMLParser
 
+from sightlore.common.net.api import Api
+from sightlore.common.net.client import Client
+from sightlore.common.net.limits import Limits
 from sightlore.concepts.sources import Credit
-from sightlore.net.api import Api
-from sightlore.net.client import Client
-from sightlore.net.limits import Limits
 
 LONGEST_TEXT = 500  # characters; further down, a description is about other things
 

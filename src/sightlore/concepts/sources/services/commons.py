@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from sightlore.common.dates import year_in
+from sightlore.common.net.api import Api
+from sightlore.common.net.client import Client, contact, endpoint_setting
+from sightlore.common.net.limits import Limits
 from sightlore.concepts.sources import Credit
 from sightlore.concepts.sources.services import Hit, plain_text, web_link
-from sightlore.dates import year_in
-from sightlore.net.api import Api
-from sightlore.net.client import Client, contact, endpoint_setting
-from sightlore.net.limits import Limits
 
 DEFAULT_URL = "https://commons.wikimedia.org/w/api.php"
 THUMBNAIL_WIDTH = 500  # one of the few widths that it keeps ready

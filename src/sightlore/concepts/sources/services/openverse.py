@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from sightlore.common.net.api import Api
+from sightlore.common.net.client import Client, endpoint_setting
+from sightlore.common.net.limits import Limits
 from sightlore.concepts.sources import Credit
 from sightlore.concepts.sources.services import LONGEST_TEXT, Hit, web_link
-from sightlore.net.api import Api
-from sightlore.net.client import Client, endpoint_setting
-from sightlore.net.limits import Limits
 
 DEFAULT_URL = "https://api.openverse.org/v1/images/"
 MOST_RESULTS = 240

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
 
+from sightlore.common.errors import SightloreError
+from sightlore.common.net.api import Api, ServiceError
+from sightlore.common.net.client import Client, endpoint_setting
+from sightlore.common.net.limits import Limits
 from sightlore.concepts.sources import Credit
 from sightlore.concepts.sources.services import LONGEST_TEXT, Hit, web_link
-from sightlore.errors import SightloreError
-from sightlore.net.api import Api, ServiceError
-from sightlore.net.client import Client, endpoint_setting
-from sightlore.net.limits import Limits
 
 
 class SearXNG:

@@ -1,0 +1,122 @@
+"""The commands that use a model."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+
+import sightlore
+from sightlore.cli.commands import (
+    Commands,
+    add_address,
+    add_encoder,
+    add_list,
+    add_model,
+    add_number,
+    command,
+    say,
+)
+from sightlore.cli.summary import print_model, print_path
+from sightlore.common import defaults
+from sightlore.concepts.reports.json_views import detections_view
+
+
+def add_commands(commands: Commands) -> None:
+    parser = command(commands, show, "list a model's concepts, variants and dropped phrases")
+    parser.add_argument("model", metavar="MODEL", help="a folder that learn made")
+
+    parser = command(commands, detect, "find a model's concepts in photos and videos")
+    add_model(parser)
+    add = parser.add_argument
+    add("images", nargs="+", metavar="IMAGE", help="a photo, a folder of photos, or a video")
+    add_number(parser, "--min-score", defaults.MIN_SCORE, "from 0 to 1")
+    add_number(parser, "--fps", defaults.FRAMES_A_SECOND, "frames a second of video; 0 for all")
+    add("--draw", type=Path, metavar="DIR", help="save each photo there, with its boxes")
+    add("--no-cache", action="store_true", help="do not add these photos' regions to the cache")
+
+    parser = command(commands, evaluate, "score a model against true boxes, by the VOC2007 rule")
+    add_model(parser)
+    parser.add_argument("truth", metavar="TRUTH", help="a PASCAL VOC folder or a COCO JSON file")
+    parser.add_argument("--images", metavar="DIR", help="the photos, if not beside the truth")
+
+    parser = command(commands, export, "write a model's boxed dataset, or its detector as ONNX")
+    add_model(parser)
+    add = parser.add_argument
+    add("--format", required=True, choices=defaults.FORMATS)
+    add("--out", required=True, metavar="PATH", help="a new folder, or for onnx a new file")
+    add("--variants", choices=defaults.VARIANT_MODES, default=defaults.VARIANT_MODES[0])
+    add_number(parser, "--val-share", defaults.VAL_SHARE, "of the photos")
+    add_number(parser, "--min-score", defaults.MIN_SCORE, "of a box")
+    add_list(parser, "--license", "CODE", "only photos under these, such as cc0 by by-sa")
+    add("--photos", metavar="DIR", help="the model's photos, if they have moved")
+
+    parser = command(commands, serve, "run the web app", as_json=False)
+    add_address(parser)
+    add_list(parser, "--folder", "DIR", "folders of photos that the app may read")
+    add_encoder(parser)
+
+
+def show(options: Namespace) -> None:
+    print_model(sightlore.load(options.model), options.json)
+
+
+def detect(options: Namespace) -> None:
+    from sightlore.concepts.reports.drawing import DrawingFolder
+
+    model = sightlore.load(options.model, encoder=options.encoder)
+    drawings = DrawingFolder(options.draw) if options.draw else None
+    for found in model.detect_each(
+        options.images, min_score=options.min_score, fps=options.fps, cache=not options.no_cache
+    ):
+        if drawings:
+            drawings.add(found)
+        if options.json:
+            print(json.dumps(detections_view(found)))
+            continue
+        moment = f" at {found.frame.seconds:.2f} s" if found.frame else ""
+        say(f"{found.file}{moment}{'' if found.detections else ': nothing found'}")
+        for d in found.detections:
+            also = [label.name for label in d.labels[1:]] + ([d.period] if d.period else [])
+            say(f"  {d.score:.2f}  {d.variant}  {_corners(d.box)}  {', '.join(also)}".rstrip())
+            for part in d.parts:
+                say(f"        {part.score:.2f}  {part.name}  {_corners(part.box)}")
+
+
+def evaluate(options: Namespace) -> None:
+    model = sightlore.load(options.model, encoder=options.encoder)
+    result = model.evaluate(options.truth, images=options.images)
+    mean = round(result.mean_average_precision, 1)
+    each = {concept: round(value, 1) for concept, value in result.average_precision.items()}
+    if options.json:
+        print(json.dumps({"mAP": mean, "AP": each}))
+        return
+    for name, value in [*each.items(), ("mAP", mean)]:
+        say(f"{value:5.1f}  {name}")
+
+
+def export(options: Namespace) -> None:
+    written = sightlore.export(
+        options.model,
+        options.format,
+        options.out,
+        variants=options.variants,
+        val_share=options.val_share,
+        min_score=options.min_score,
+        licenses=options.license,
+        photos=options.photos,
+        encoder=options.encoder,
+    )
+    print_path(written, options.json)
+
+
+def serve(options: Namespace) -> None:
+    sightlore.serve(
+        options.workspace,
+        folders=options.folder,
+        host=options.host,
+        port=options.port,
+        encoder=options.encoder,
+    )
+
+
+def _corners(box: tuple[float, ...]) -> str:
+    return f"[{', '.join(f'{value:.0f}' for value in box)}]"

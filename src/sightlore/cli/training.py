@@ -1,0 +1,134 @@
+"""The commands that make and change models."""
+
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import sightlore
+from sightlore.cli.commands import (
+    Commands,
+    add_encoder,
+    add_fast,
+    add_list,
+    add_model,
+    add_number,
+    command,
+    group,
+)
+from sightlore.cli.summary import print_model, print_path
+from sightlore.common import defaults
+
+
+def add_commands(commands: Commands) -> None:
+    parser = command(commands, learn, "learn concepts from the web, or from photos with no boxes")
+    add = parser.add_argument
+    add("concepts", nargs="+", metavar="CONCEPT", help='such as dog or "fire truck"')
+    add(
+        "--from",
+        dest="source",
+        help=f"a folder, an index, or {', '.join(defaults.SERVICES)} (default: commons)",
+    )
+    add("--out", metavar="MODEL", help="the model's folder (default: named after the concepts)")
+    _add_corrections(parser)
+    add_list(parser, "--license", "CODE", "only photos under these, such as cc0 by by-sa")
+    add_list(parser, "--ngrams", "FILE", "Google Books Ngram files")
+    add("--ngram-viewer", action="store_true", help="also ask the Ngram Viewer for phrases")
+    add_list(parser, "--period", "DECADE", "also search for these, such as 1920s 1950s")
+    add("--all", action="store_true", help="every photo shows the concept, whatever its text")
+    add_number(parser, "--max-variants", defaults.MAX_VARIANTS, "beside the plain one")
+    budgets = f"{defaults.MAX_WEB_PHOTOS} from a search, {defaults.MAX_PHOTOS} from a folder"
+    add("--max-photos", type=int, metavar="N", help=f"photos to learn from (default: {budgets})")
+    add_encoder(parser, None)
+    add_fast(parser)
+
+    parser = command(commands, revise, "correct a model, or add photos, and learn it again")
+    add_model(parser)
+    _add_corrections(parser)
+    add_list(parser, "--exclude-photo", "PHOTO", "by path, or by its name in the atlas")
+    add_list(parser, "--restore", "NAME", "a phrase or photo that was excluded")
+    add_list(parser, "--add", "FOLDER", "more photos, with their text")
+    parser.add_argument("--photos", metavar="DIR", help="the model's photos, if they have moved")
+    parser.add_argument("--out", metavar="MODEL", help="write a new model, and keep the old one")
+
+    parser = command(commands, demo, "learn from a small synthetic collection, drawn on the spot")
+    parser.add_argument(
+        "--out", default=defaults.DEMO_FOLDER, metavar="DIR", help="(default: %(default)s)"
+    )
+    add_encoder(parser)
+
+    ngrams = group(commands, "ngrams", "Google Books Ngram tables")
+    parser = command(ngrams, fetch, "fetch the words' phrases, for learn")
+    parser.add_argument("words", nargs="+", metavar="WORD")
+    parser.add_argument("--yes", action="store_true", help="do not ask before downloading")
+
+
+def learn(options: Namespace) -> None:
+    model = sightlore.learn(
+        options.concepts,
+        source=options.source,
+        out=options.out,
+        examples=_examples(options),
+        exclude=options.exclude,
+        sense=1 if options.sense is None else options.sense,
+        licenses=options.license,
+        ngrams=options.ngrams,
+        ngram_viewer=options.ngram_viewer,
+        periods=options.period,
+        encoder=options.encoder,
+        fast=options.fast,
+        all_photos=options.all,
+        max_variants=options.max_variants,
+        max_photos=options.max_photos,
+    )
+    print_model(model, options.json)
+
+
+def revise(options: Namespace) -> None:
+    model = sightlore.revise(
+        options.model,
+        exclude=options.exclude,
+        exclude_photos=options.exclude_photo,
+        restore=options.restore,
+        add=options.add,
+        examples=_examples(options),
+        sense=options.sense,
+        photos=options.photos,
+        out=options.out,
+        encoder=options.encoder,
+    )
+    print_model(model, options.json)
+
+
+def demo(options: Namespace) -> None:
+    print_model(sightlore.demo(options.out, encoder=options.encoder), options.json)
+
+
+def fetch(options: Namespace) -> None:
+    def confirm(_: int) -> bool:
+        if options.yes or not sys.stdin.isatty():
+            return True
+        print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    for table in sightlore.fetch_ngrams(options.words, confirm=confirm):
+        print_path(table, options.json)
+
+
+def _add_corrections(parser: ArgumentParser) -> None:
+    add_list(parser, "--example", "PHOTO", "a photo or folder that shows it, or PHOTO@x0,y0,x1,y1")
+    parser.add_argument("--concept", help="which concept the examples show, if there are several")
+    add_list(parser, "--exclude", "PHRASE", "a variant or phrase to leave out, with its photos")
+    parser.add_argument("--sense", type=int, metavar="N", help="of a searched word; 0 for all")
+
+
+def _examples(options: Namespace) -> list["sightlore.Example"]:
+    examples = []
+    for given in options.example:
+        image, box = given, None
+        boxed = re.fullmatch(r"(.+)@" + ",".join([r"\s*(\d+(?:\.\d+)?)"] * 4), given)
+        if boxed and not Path(given).exists():
+            x0, y0, x1, y1 = map(float, boxed.groups()[1:])
+            image, box = boxed[1], (x0, y0, x1, y1)
+        examples.append(sightlore.Example(image, box, options.concept))
+    return examples

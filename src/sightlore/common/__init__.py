@@ -1,0 +1,1 @@
+"""What every part shares: errors, files, the cache, model folders, the hub and HTTP."""

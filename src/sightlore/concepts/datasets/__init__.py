@@ -1,0 +1,1 @@
+"""Reading, writing and scoring COCO, VOC and YOLO."""

@@ -1,0 +1,146 @@
+"""COCO, VOC and YOLO layouts. Each yields (path within the export, content)."""
+
+import csv
+import io
+import json
+import math
+import xml.etree.ElementTree as ElementTree
+from collections.abc import Callable, Iterator
+
+import yaml
+
+from sightlore.common.reporting import printable
+from sightlore.concepts.export.dataset import Dataset, Item
+from sightlore.concepts.sources import Credit
+
+Files = Iterator[tuple[str, bytes]]
+SPLITS = ("train", "val")
+ORIGIN = "Boxes are model-labelled by Sightlore."
+_NO_CREDIT = Credit("", "", "", "")
+
+
+def coco(dataset: Dataset) -> Files:
+    credits = [item.photo.credit or _NO_CREDIT for item in dataset.items]
+    licences = sorted({(credit.licence, credit.licence_url) for credit in credits})
+    numbered = 0
+    for split in SPLITS:
+        images, annotations = [], []
+        for item, credit in zip(dataset.items, credits, strict=True):
+            if item.split != split:
+                continue
+            yield f"{split}/{item.file_name}", item.jpeg()
+            licence = licences.index((credit.licence, credit.licence_url)) + 1
+            images.append(
+                {
+                    "id": int(item.stem),
+                    "file_name": item.file_name,
+                    "width": item.width,
+                    "height": item.height,
+                }
+                | {"license": licence, "author": credit.author, "link": credit.link}
+            )
+            for detection in item.detections:
+                x0, y0, x1, y1 = detection.box
+                width, height = round(x1 - x0, 1), round(y1 - y0, 1)
+                numbered += 1
+                annotations.append(
+                    {
+                        "id": numbered,
+                        "image_id": int(item.stem),
+                        "category_id": dataset.class_of(detection) + 1,
+                        "bbox": [x0, y0, width, height],
+                        "area": round(width * height, 1),
+                        "iscrowd": 0,
+                        "attributes": {"variant": detection.variant, "score": detection.score},
+                    }
+                )
+        content = {
+            "info": {"description": f"{ORIGIN} {dataset.notice}".strip()},
+            "licenses": [{"id": k, "name": n, "url": u} for k, (n, u) in enumerate(licences, 1)],
+            "categories": [{"id": k, "name": name} for k, name in enumerate(dataset.classes, 1)],
+            "images": images,
+            "annotations": annotations,
+        }
+        yield f"annotations/instances_{split}.json", json.dumps(content).encode()
+
+
+def voc(dataset: Dataset) -> Files:
+    for item in dataset.items:
+        yield f"JPEGImages/{item.file_name}", item.jpeg()
+        yield f"Annotations/{item.stem}.xml", _voc_annotation(item, dataset)
+    for split in SPLITS:
+        stems = "".join(f"{item.stem}\n" for item in dataset.items if item.split == split)
+        yield f"ImageSets/Main/{split}.txt", stems.encode()
+
+
+def yolo(dataset: Dataset) -> Files:
+    variants: list[list[object]] = [["file", "line", "variant"]]
+    for item in dataset.items:
+        yield f"images/{item.split}/{item.file_name}", item.jpeg()
+        lines = []
+        for line, detection in enumerate(item.detections, 1):
+            x0, y0, x1, y1 = detection.box
+            sides = (item.width, item.height) * 2
+            values = zip(((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0), sides, strict=True)
+            numbers = " ".join(f"{value / side:.6f}" for value, side in values)
+            lines.append(f"{dataset.class_of(detection)} {numbers}\n")
+            variants.append([item.file_name, line, detection.variant])
+        yield f"labels/{item.split}/{item.stem}.txt", "".join(lines).encode()
+    yield "variants.csv", _table(variants)  # YOLO's lines have no room for attributes
+    config = {split: f"images/{split}" for split in SPLITS} | {"names": dataset.classes}
+    yield "data.yaml", yaml.safe_dump(config | {"nc": len(dataset.classes)}).encode()
+
+
+def credits(dataset: Dataset) -> Files:
+    rows: list[list[object]] = [
+        ["file", "split", "name", "author", "license", "license_url", "link"]
+    ]
+    for item in dataset.items:
+        credit = item.photo.credit or _NO_CREDIT
+        rows.append([item.file_name, item.split, item.photo.name, *vars(credit).values()])
+    yield "credits.csv", _table(rows)
+    readme = f"{ORIGIN} {dataset.notice}\nEach photo keeps its own licence: see credits.csv.\n"
+    yield "README.txt", readme.encode(errors="replace")
+
+
+def _voc_annotation(item: Item, dataset: Dataset) -> bytes:
+    def add(parent: ElementTree.Element, tag: str, **children: object) -> ElementTree.Element:
+        element = ElementTree.SubElement(parent, tag)
+        for name, value in children.items():
+            ElementTree.SubElement(element, name).text = printable(str(value))
+        return element
+
+    root, credit = ElementTree.Element("annotation"), item.photo.credit or _NO_CREDIT
+    ElementTree.SubElement(root, "filename").text = item.file_name
+    add(root, "source", annotation=ORIGIN, url=credit.link, license=credit.licence)
+    add(root, "owner", name=credit.author)
+    add(root, "size", width=item.width, height=item.height, depth=3)
+    for detection in item.detections:
+        name = dataset.classes[dataset.class_of(detection)]
+        element = add(root, "object", name=name, pose="Unspecified", truncated=0, difficult=0)
+        x0, y0, x1, y1 = detection.box  # VOC counts pixels from 1 and includes both ends
+        add(
+            element,
+            "bndbox",
+            xmin=int(x0) + 1,
+            ymin=int(y0) + 1,
+            xmax=math.ceil(x1),
+            ymax=math.ceil(y1),
+        )
+        add(add(element, "attributes"), "attribute", name="variant", value=detection.variant)
+    ElementTree.indent(root)
+    return bytes(ElementTree.tostring(root, encoding="us-ascii"))
+
+
+def _table(rows: list[list[object]]) -> bytes:
+    """A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text."""
+    table = io.StringIO()
+    cells = ([printable(str(cell)) for cell in row] for row in rows)
+    csv.writer(table).writerows(
+        [f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) else cell for cell in row]
+        for row in cells
+    )
+    return table.getvalue().encode("utf-8-sig")
+
+
+LAYOUTS: dict[str, Callable[[Dataset], Files]] = {"coco": coco, "voc": voc, "yolo": yolo}

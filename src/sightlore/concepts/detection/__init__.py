@@ -1,0 +1,1 @@
+"""From a photo's regions to named boxes."""

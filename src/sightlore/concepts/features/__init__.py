@@ -1,0 +1,1 @@
+"""Regions, and where they are kept: the cache and the index."""

@@ -1,0 +1,157 @@
+"""`learn`: from names and a source of photos to a model on disk."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from sightlore.common import defaults
+from sightlore.common.arguments import as_list
+from sightlore.common.dates import year_in
+from sightlore.common.errors import SightloreError
+from sightlore.common.files import PathLike, safe_name, text_as_path
+from sightlore.common.reporting import Reporter
+from sightlore.concepts import storage
+from sightlore.concepts.config import TrainingConfig
+from sightlore.concepts.encoders import open_encoder
+from sightlore.concepts.features.index import Index, is_index, open_if_whole, usual_place
+from sightlore.concepts.model import Model
+from sightlore.concepts.pipeline import ExampleList, teach, with_examples, with_photos
+from sightlore.concepts.sources import Source
+from sightlore.concepts.sources.folder import FolderSource
+from sightlore.concepts.sources.licences import parse_licences
+from sightlore.concepts.text.ngrams import read_phrases
+from sightlore.concepts.text.words import Term
+from sightlore.concepts.training.collection import shortlist
+from sightlore.concepts.training.grounding import MIN_PHOTOS
+
+MIN_WEB_PHOTOS = 100
+
+
+def learn(
+    concepts: str | Sequence[str],
+    *,
+    source: PathLike | None = None,
+    out: PathLike | None = None,
+    examples: ExampleList = (),
+    exclude: str | Sequence[str] = (),
+    sense: int = 1,
+    licenses: str | Sequence[str] = (),
+    ngrams: PathLike | Sequence[PathLike] = (),
+    ngram_viewer: bool = False,
+    periods: int | str | Sequence[int | str] = (),
+    encoder: PathLike | None = None,
+    fast: bool = False,
+    all_photos: bool = False,
+    max_variants: int = defaults.MAX_VARIANTS,
+    max_photos: int | None = None,
+    notice: str = "",
+    reporter: Reporter | None = None,
+) -> Model:
+    """Learn `concepts`, and save the model in the folder `out`.
+
+    `source` is a folder, an index or a service's name. It defaults to Wikimedia Commons, but with
+    `examples` to nothing, as a private name should not be sent anywhere unasked.
+    """
+    reporter = reporter or Reporter()
+    terms = _parse_terms(as_list(concepts))
+    if source is None:
+        source = "" if examples else defaults.SERVICES[0]
+    on_web = isinstance(source, str) and source in defaults.SERVICES
+    licences = parse_licences(as_list(licenses))
+    if max_photos is None:
+        max_photos = defaults.MAX_WEB_PHOTOS if on_web else defaults.MAX_PHOTOS
+    _check_options(on_web, licences, all_photos, sense, max_variants, max_photos)
+    usual_name = text_as_path(safe_name(" ".join(term.name for term in terms), "model"))
+    folder = usual_name if out is None else Path(out)
+    storage.FORMAT.check_replaceable(folder)
+
+    index = (
+        Index(Path(source).resolve()) if source and not on_web and is_index(Path(source)) else None
+    )
+    if index:
+        source, encoder = index.facts.source, encoder or index.facts.encoder
+        fast = fast or index.facts.fast
+    encoder = str(encoder or defaults.ENCODER)
+    phrases = read_phrases(list(map(Path, as_list(ngrams))), terms, reporter, viewer=ngram_viewer)
+    lesson = TrainingConfig(
+        concepts=[term.name for term in terms],
+        source=os.fspath(source) if on_web or not source else str(Path(source).resolve()),
+        photos=[],
+        unfetched=[],
+        ngrams={term.name: phrases[term] for term in terms},
+        all_photos=all_photos,
+        max_variants=max_variants,
+        max_photos=max_photos,
+        notice=notice,
+        sense=sense,
+        private=bool(examples),
+        excluded_phrases=as_list(exclude),
+        periods=_decades(as_list(periods), on_web),
+        fast=fast,
+    )
+    lesson = with_examples(lesson, as_list(examples))
+    if on_web:
+        lesson = _with_web_photos(lesson, licences, encoder, reporter)
+    elif source or not examples:
+        own = index or open_if_whole(usual_place(Path(source), encoder, fast))
+        lesson = replace(lesson, index=str(own.folder) if own else "")
+        origin = Path(source).resolve() if own else Path(source)  # as the index spells it
+        lesson = _with_source(lesson, index or FolderSource(origin), reporter)
+    return teach(lesson, folder, encoder, reporter)
+
+
+def _with_source(lesson: TrainingConfig, source: Source, reporter: Reporter) -> TrainingConfig:
+    photos, unfetched = source.photos(reporter)
+    photos = shortlist(photos, lesson, list(map(Term.parse, lesson.concepts)), reporter)
+    return replace(with_photos(lesson, photos), unfetched=unfetched)
+
+
+def _with_web_photos(
+    lesson: TrainingConfig, licences: list[str], encoder: str, reporter: Reporter
+) -> TrainingConfig:
+    from sightlore.concepts.crawling import WebSource
+    from sightlore.concepts.sources.services import open_service
+
+    service = open_service(lesson.source)
+    if service.advice:
+        reporter.note(service.advice)
+    source = WebSource(service, lesson, licences, open_encoder(encoder, reporter, lesson.fast))
+    with threadpool_limits(1):
+        lesson = _with_source(lesson, source, reporter)
+    return replace(lesson, notice=f"{lesson.notice} {service.notice}".strip())
+
+
+def _check_options(
+    on_web: bool, licences: list[str], all_photos: bool, sense: int, variants: int, photos: int
+) -> None:
+    fewest = MIN_WEB_PHOTOS if on_web else 2 * MIN_PHOTOS
+    if variants < 0 or sense < 0 or photos < fewest:
+        raise SightloreError(f"Give --max-variants and --sense from 0, --max-photos from {fewest}.")
+    if on_web and all_photos:
+        raise SightloreError("--all is for a folder of your own. Name one with --from.")
+    if not on_web and (licences or sense > 1):
+        raise SightloreError("--license and --sense are for searches. Leave them out for a folder.")
+
+
+def _decades(periods: Sequence[int | str], on_web: bool) -> list[int]:
+    years = list(map(year_in, periods))
+    if periods and not on_web:
+        raise SightloreError("--period is for searches. A folder's dates come from its photos.")
+    if None in years:
+        raise SightloreError(
+            f"{periods[years.index(None)]} is not a period. Give decades, such as 1920s."
+        )
+    return sorted({year // 10 * 10 for year in years if year})
+
+
+def _parse_terms(names: Sequence[str]) -> list[Term]:
+    """Names that differ only by case or number are one concept, under the first spelling."""
+    terms: dict[str, Term] = {}
+    for term in map(Term.parse, names):
+        terms.setdefault(term.noun, term)
+    if not terms:
+        raise SightloreError("No concept was given. Name a thing, such as dog.")
+    return list(terms.values())

@@ -1,0 +1,84 @@
+"""From visual phrases to variants, each with its own boxes and a classifier that names them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from sightlore.common.arrays import Bools, Floats, Ints, sigmoid
+from sightlore.concepts.records import DroppedPhrase
+from sightlore.concepts.training.instances import Instances
+from sightlore.concepts.training.merging import cover, lookalike_edges
+from sightlore.concepts.training.pruning import VisualPhrase
+from sightlore.concepts.training.ridge import Ridge
+
+
+@dataclass(frozen=True)
+class PhraseGroup:
+    phrases: list[str]  # the commonest first; it names the variant
+    members: Bools  # (the concept's photos,)
+    period: str | None = None
+
+
+@dataclass(frozen=True)
+class Namer:
+    weights: Floats  # (description + 1,), giving the logit that a caption would use the phrases
+    instances: Ints  # the variant's box in each of its photos, the most typical first
+
+
+def merge_lookalikes(
+    visual: Sequence[VisualPhrase], budget: int
+) -> tuple[list[PhraseGroup], list[DroppedPhrase]]:
+    if not visual:
+        return [], []
+    members = np.stack([phrase.members for phrase in visual], axis=1)
+    edges = lookalike_edges(np.stack([phrase.scores for phrase in visual], axis=1), members)
+    counts = members.sum(axis=0)
+    quality = np.array([phrase.quality for phrase in visual]) ** 2 * np.sqrt(counts)
+    covered = cover(quality, edges, budget)
+    groups = [
+        PhraseGroup(
+            [visual[k].text for k in sorted(group, key=lambda k: -counts[k])],
+            members[:, group].max(axis=1),
+        )
+        for group in covered
+    ]
+    left_out = sorted(set(range(len(visual))).difference(*covered))
+    reason = f"beyond the budget: visual, but {budget} other variants cover more"
+    return groups, [DroppedPhrase(visual[k].text, reason) for k in left_out]
+
+
+def train_namers(groups: Sequence[PhraseGroup], instances: Instances, ridge: Ridge) -> list[Namer]:
+    """`ridge` was fitted to each photo's best box, which need not be the one its text is about."""
+    if not groups:
+        return []
+    labels = np.stack([group.members for group in groups], axis=1).astype(np.float32)
+    namers = []
+    for group, weights, held_out in zip(
+        groups, ridge.weights(labels).T, ridge.held_out(labels).T, strict=True
+    ):
+        slope, offset = _calibrate(held_out, group.members)
+        weights = slope * weights
+        weights[-1] += offset
+        typical = instances.descriptions @ weights[:-1] + weights[-1]
+        # Where a photo has a black dog and a white one, the variant takes its own.
+        merit = np.log(sigmoid(typical / 2) * instances.scores + 1e-12)
+        own = instances.best_of_each_photo(merit)[group.members]
+        namers.append(Namer(weights, own[np.argsort(-merit[own], kind="stable")]))
+    return namers
+
+
+def _calibrate(scores: Floats, members: Bools) -> tuple[float, float]:
+    """Platt scaling. Its soft targets keep the slope finite when the scores separate perfectly."""
+    spread = max(float(scores.std()), 1e-6)
+    inputs = np.stack([scores / spread, np.ones(len(scores))], axis=1)
+    targets = np.where(members, 1 - 1 / (members.sum() + 2), 1 / ((~members).sum() + 2))
+
+    def loss(line: Floats) -> tuple[float, Floats]:
+        logits = inputs @ line
+        value = (np.logaddexp(0, logits) - targets * logits).sum()
+        return float(value), (sigmoid(logits) - targets) @ inputs
+
+    slope, offset = minimize(loss, np.zeros(2), jac=True, method="L-BFGS-B").x
+    return float(slope) / spread, float(offset)

@@ -1,0 +1,1 @@
+"""Pixels in and out: images, video, shards, thumbnails and plots."""

@@ -1,0 +1,40 @@
+"""A quick look at a photo: its size, its year and a tiny thumbnail."""
+
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from sightlore.common.arrays import Floats
+from sightlore.common.cache import Cache
+from sightlore.media.images import image_digest, open_picture
+
+THUMBNAIL_SIZE = 16
+_HEADER = struct.Struct("<IIH")
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    width: int
+    height: int
+    year: int | None  # from EXIF
+    thumbnail: Floats  # (values,), with mean 0 and variance 1
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Thumbnail":
+        width, height, year = _HEADER.unpack_from(stored)
+        values = np.frombuffer(stored, np.uint8, offset=_HEADER.size).astype(np.float32)
+        thumbnail = (values - values.mean()) / max(float(values.std()), 1e-3)
+        return cls(width, height, year or None, thumbnail)
+
+
+def make_thumbnail(path: Path) -> bytes:
+    picture = open_picture(path, at_least=8 * THUMBNAIL_SIZE)
+    small = picture.pixels.resize((THUMBNAIL_SIZE, THUMBNAIL_SIZE), Image.Resampling.BILINEAR)
+    return _HEADER.pack(picture.width, picture.height, picture.year or 0) + small.tobytes()
+
+
+def cached_thumbnail(path: Path) -> bytes:
+    return Cache("glances-1").get_or_make(image_digest(path), lambda: make_thumbnail(path))

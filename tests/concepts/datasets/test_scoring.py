@@ -1,0 +1,82 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from blocks import paint
+from places import SHARED, needs_data
+
+from sightlore import Detection, SightloreError
+from sightlore.concepts.datasets.reading import Annotation, read_ground_truth
+from sightlore.concepts.datasets.scoring import match_labels, score_detections
+
+
+def test_the_voc_rule():
+    a, b, hard = (0, 0, 10, 10), (20, 0, 30, 10), (40, 0, 50, 10)
+    boxes = [Annotation("aeroplane", box, box is hard) for box in (a, b, hard)]
+    truth = {Path("x"): boxes}
+    ranked = [(0.9, a), (0.8, hard), (0.7, a), (0.6, b)]  # right, ignored, twice, right
+    found = {Path("x"): [Detection("Airplanes", "", score, box) for score, box in ranked]}
+    result = score_detections(found, truth, match_labels(["Airplanes", "dog"], truth))
+    assert result.average_precision == {"Airplanes": pytest.approx(100 * (6 + 5 * 2 / 3) / 11)}
+
+
+@pytest.fixture
+def truths(tmp_path):
+    """Ten photos of one dog each, as VOC and as COCO."""
+    (tmp_path / "Annotations").mkdir()
+    (tmp_path / "JPEGImages").mkdir()
+    coco = {"images": [], "annotations": [], "categories": [{"id": 7, "name": "dog"}]}
+    for k in range(10):
+        photo, [(x0, y0, x1, y1)] = paint(np.random.default_rng(500 + k), [("dog", "black")])
+        photo.save(tmp_path / f"JPEGImages/{k}.png")
+        corners = f"<xmin>{x0 + 1}.0</xmin><ymin>{y0 + 1}</ymin><xmax>{x1}</xmax><ymax>{y1}</ymax>"
+        xml = (
+            f"<annotation><object><name>dog</name><bndbox>{corners}</bndbox></object></annotation>"
+        )
+        (tmp_path / f"Annotations/{k}.xml").write_text(xml)
+        coco["images"].append({"id": k, "file_name": f"{k}.png"})
+        coco["annotations"].append({"image_id": k, "category_id": 7, "bbox": [x0, y0, 30, 36]})
+    (tmp_path / "coco.json").write_text(json.dumps(coco))
+    return tmp_path, tmp_path / "coco.json"
+
+
+def test_voc_and_coco_agree(model, truths):
+    assert read_ground_truth(truths[0]) == read_ground_truth(truths[1])
+    assert model.evaluate(truths[1]).mean_average_precision == 100
+
+
+def test_a_missing_photo_is_named(truths):
+    (truths[0] / "JPEGImages/3.png").unlink()
+    with pytest.raises(SightloreError, match=r"3\.png is not in"):
+        read_ground_truth(truths[1])
+
+
+def test_truth_without_the_concept_lists_its_labels(truths):
+    with pytest.raises(SightloreError, match="Its labels are: dog"):
+        match_labels(["cat"], read_ground_truth(truths[0]))
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["voc-test", "actions-test/annotations.json"])
+def test_agrees_with_the_independent_scorer(tmp_path, name):
+    path, rng = SHARED / "data/photos" / name, np.random.default_rng(0)
+    truth = read_ground_truth(path)
+    found = {
+        photo: [
+            Detection(
+                box.label, "", round(rng.random(), 2), tuple(rng.normal(box.xyxy, 12).tolist())
+            )
+            for box in boxes * 2
+        ]
+        for photo, boxes in truth.items()
+    }
+    lines = [{"file": str(p), "detections": list(map(vars, ds))} for p, ds in found.items()]
+    (tmp_path / "found.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    command = [sys.executable, SHARED / "tools/score-boxes", tmp_path / "found.jsonl", path]
+    theirs = json.loads(subprocess.check_output(command))
+    labels = match_labels({box.label for boxes in truth.values() for box in boxes}, truth)
+    ours = score_detections(found, truth, labels).average_precision
+    assert sorted(ours.values()) == pytest.approx(sorted(theirs["AP"].values()), abs=0.051)

@@ -1,0 +1,93 @@
+"""A toy world with known answers: photos of coloured blocks, and an encoder that sees them.
+
+A block's red value is its kind and its green value its style. The encoder knows the words in
+KINDS and STYLES; any other word means nothing to it.
+"""
+
+import csv
+import zlib
+
+import numpy as np
+from PIL import Image
+
+from sightlore.common.arrays import unit
+from sightlore.concepts.features.regions import Regions
+
+KINDS = ("dog", "cat", "cow", "car")
+STYLES = ("black", "white", "spotted")
+WIDTH, HEIGHT = 96, 72
+DIMENSIONS, REGIONS = 96, 24
+
+
+def vector(word):
+    return unit(np.random.default_rng(zlib.crc32(ascii(word).encode())).normal(size=DIMENSIONS))
+
+
+def paint(rng, things):
+    """`things` are up to two (kind, style) pairs. Returns the photo and their boxes."""
+    noise = rng.integers(0, 200, (6, 8, 3), np.uint8)
+    pixels = np.array(Image.fromarray(noise).resize((WIDTH, HEIGHT), Image.Resampling.NEAREST))
+    boxes = []
+    for half, (kind, style) in zip(rng.permutation(2), things, strict=False):
+        x, y = int(half * 48 + rng.integers(0, 14)), int(rng.integers(0, 30))
+        pixels[y : y + 36, x : x + 30] = (KINDS.index(kind) * 60, STYLES.index(style) * 60, 255)
+        boxes.append((x, y, x + 30, y + 36))
+    return Image.fromarray(pixels), boxes
+
+
+def make_folder(folder, count=150, caption="A {style} {kind}.", kinds=KINDS, seed=0):
+    """`caption` is a pattern, a function of (number, kind, style), or None for no text."""
+    rng = np.random.default_rng(seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [("file_name", "text")]
+    for number in range(count):
+        kind = kinds[0] if number % 2 else kinds[number // 2 % len(kinds)]
+        style = STYLES[number % 3]
+        name = f"IMG_{number:04}.png"
+        paint(rng, [(kind, style)])[0].save(folder / name)
+        if callable(caption):
+            rows.append((name, caption(number, kind, style)))
+        elif caption:
+            rows.append((name, caption.format(kind=kind, style=style)))
+    if caption:
+        with (folder / "metadata.csv").open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows(rows)
+    return folder
+
+
+class BlockEncoder:
+    name, side, fingerprint, cache_key = "blocks", 96, "blocks-1", "blocks-1"
+    knows_objects = True
+
+    def __init__(self):
+        self.encoded = 0
+        self.fail_after = None
+
+    def encode(self, picture, *, streams):
+        if self.encoded == self.fail_after:
+            raise KeyboardInterrupt
+        self.encoded += 1
+        pixels = np.asarray(picture.pixels)
+        rng = np.random.default_rng(zlib.crc32(pixels.tobytes()))
+        corners = rng.uniform(0, 0.8, (REGIONS, 2))
+        boxes = np.hstack([corners, corners + rng.uniform(0.03, 0.2, (REGIONS, 2))])
+        looks = 0.7 * unit(rng.normal(size=(REGIONS, DIMENSIONS))) + 0.7 * vector("background")
+        objectness = rng.normal(-5, 0.5, REGIONS)
+        for k, colour in enumerate(np.unique(pixels[pixels[..., 2] == 255], axis=0)[:4]):
+            rows, columns = np.nonzero((pixels == colour).all(axis=2))
+            box = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+            boxes[k] = np.divide(box, picture.pixels.size * 2)
+            kind, style = KINDS[colour[0] // 60 % 4], STYLES[colour[1] // 60 % 3]
+            looks[k] = 0.5 * looks[k] + 0.6 * vector(kind) + 0.4 * vector(style)
+            objectness[k] += 3.5
+        features = np.c_[11 * unit(looks), np.full(REGIONS, -6), objectness]
+        return Regions(boxes, features, rng.normal(size=8))
+
+    def queries(self, nouns, *, quick=False):
+        def meaning(noun):
+            weights = [0.4 if word in STYLES else 1 for word in noun.split()]
+            known = [w in KINDS + STYLES for w in noun.split()]
+            vectors = [vector(word) for word in noun.split()]
+            return unit(np.multiply(weights, np.where(known, 1, 0.2)) @ np.array(vectors))
+
+        return np.array([[*meaning(noun), 1, 0, 0] for noun in nouns], np.float32).T
