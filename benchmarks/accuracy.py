@@ -14,7 +14,7 @@ from sightlore.common.boxes import iou
 from sightlore.concepts import storage
 from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.datasets.scoring import match_labels
-from sightlore.concepts.encoders import open_encoder
+from sightlore.concepts.encoders.registry import open_encoder
 from sightlore.concepts.training.text_query import word_weights
 
 NONSENSE = """vask jorbin telk mugwex skiffet drobe ulnish fendle gromp pazzit wolk nurble

@@ -15,7 +15,7 @@ from common import parser, scratch, timed_command
 import sightlore
 from sightlore.concepts.features.index import Entry, Index, IndexedPhoto, IndexHeader
 from sightlore.concepts.features.regions import Regions, Sighting
-from sightlore.concepts.sources import Photo
+from sightlore.concepts.records import Photo
 from sightlore.concepts.text.ngrams import read_phrases
 from sightlore.concepts.text.words import Term
 from sightlore.media.thumbnails import THUMBNAIL_SIZE

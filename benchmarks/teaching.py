@@ -58,8 +58,8 @@ def senses(tagged: Path) -> None:
         with StandIn(tagged, rename=rename) as server:
             os.environ.update(server.settings, SIGHTLORE_CONTACT="benchmark@example.org")
             model = sightlore.learn(word, out=scratch(), reporter=QUIET)
-        lesson = storage.read_config(model.path)
-        files = {photo.name: Path(photo.url).name for photo in lesson.photos}
+        config = storage.read_config(model.path)
+        files = {photo.name: Path(photo.url).name for photo in config.photos}
         found = [
             {m: sum(m in tags[files[name]] for name in sense.photos) for m in meanings}
             for sense in model.concepts[0].senses

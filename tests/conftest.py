@@ -2,7 +2,7 @@ import socket
 from contextlib import ExitStack
 
 import pytest
-from blocks import BlockEncoder, make_folder
+from blocks import make_folder, use_blocks
 from hypothesis import settings
 from stand_in import SETTINGS, StandIn
 
@@ -56,10 +56,7 @@ def unhurried(monkeypatch):
 
 @pytest.fixture
 def encoder(monkeypatch):
-    """Puts the block encoder in OWL-ViT's place."""
-    blocks = BlockEncoder()
-    monkeypatch.setattr("sightlore.concepts.encoders.owlvit.OwlVit", lambda *_: blocks)
-    return blocks
+    return use_blocks(monkeypatch.setattr)
 
 
 @pytest.fixture(scope="session")

@@ -20,8 +20,8 @@ from sightlore.concepts.datasets.reading import Annotation, read_ground_truth
 
 NOT_UTF8 = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 WITH_BLOCKS = """
-import sys, blocks, sightlore, sightlore.cli, sightlore.concepts.encoders.owlvit as owlvit
-owlvit.OwlVit = lambda *_: blocks.BlockEncoder()
+import sys, blocks, sightlore, sightlore.cli
+blocks.use_blocks()
 """
 
 

@@ -7,7 +7,7 @@ from places import STORED
 
 import sightlore
 from sightlore import SightloreError
-from sightlore.concepts.reports.json_views import detections_view, model_view
+from sightlore.concepts.json_views import detections_view, model_view
 
 
 def test_a_moved_model_opens_whole(model, photos, tmp_path):

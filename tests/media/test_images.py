@@ -10,7 +10,7 @@ from places import STORED
 from sightlore import Reporter
 from sightlore.common.cache import Cache, file_digest
 from sightlore.common.errors import UnreadableImage
-from sightlore.concepts.sources import Photo
+from sightlore.concepts.records import Photo
 from sightlore.concepts.sources.screening import screen
 from sightlore.media.images import open_picture
 

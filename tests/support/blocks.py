@@ -6,12 +6,20 @@ KINDS and STYLES; any other word means nothing to it.
 
 import csv
 import zlib
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from sightlore.common.arrays import unit
-from sightlore.concepts.features.regions import Regions
+from sightlore.common.boxes import iou
+from sightlore.concepts.encoders import registry
+from sightlore.concepts.encoders.checkpoint import Checkpoint
+from sightlore.concepts.encoders.owlvit.encoder import SCALES
+from sightlore.concepts.encoders.owlvit.feature_map import text_weights
+from sightlore.concepts.features.encoder import Proposals
+from sightlore.concepts.features.linear import Linear
+from sightlore.concepts.features.regions import Features, Regions
 
 KINDS = ("dog", "cat", "cow", "car")
 STYLES = ("black", "white", "spotted")
@@ -55,13 +63,40 @@ def make_folder(folder, count=150, caption="A {style} {kind}.", kinds=KINDS, see
     return folder
 
 
+class BlockMap:
+    def __init__(self, regions):
+        self.regions = regions
+
+    def propose(self):
+        return Proposals(self.regions.boxes)
+
+    def describe(self, proposals):
+        return self.regions.take(iou(proposals.boxes, self.regions.boxes).argmax(axis=1))
+
+
+def use_blocks(setattr=setattr):
+    """Puts a block encoder in the place of every other, and returns it."""
+    encoder = BlockEncoder()
+    checkpoint = Checkpoint("blocks", "owlvit", Path(__file__).parent, {})
+    setattr(Checkpoint, "weights_file", Path(__file__))
+    setattr(registry, "find_checkpoint", lambda *_: checkpoint)
+    setattr(registry, "choose_runtime", lambda _: None)
+    setattr(registry, "_create", lambda *_: encoder)
+    setattr(registry, "_OPEN", {})
+    return encoder
+
+
 class BlockEncoder:
     name, side, fingerprint, cache_key = "blocks", 96, "blocks-1", "blocks-1"
-    knows_objects = True
+    recipe, scales = 1, SCALES
 
     def __init__(self):
         self.encoded = 0
         self.fail_after = None
+        self.ragged = False  # whether photos have different numbers of regions
+
+    def prepare(self, streams, reporter):
+        pass
 
     def encode(self, picture, *, streams):
         if self.encoded == self.fail_after:
@@ -80,14 +115,17 @@ class BlockEncoder:
             kind, style = KINDS[colour[0] // 60 % 4], STYLES[colour[1] // 60 % 3]
             looks[k] = 0.5 * looks[k] + 0.6 * vector(kind) + 0.4 * vector(style)
             objectness[k] += 3.5
-        features = np.c_[11 * unit(looks), np.full(REGIONS, -6), objectness]
-        return Regions(boxes, features, rng.normal(size=8))
+        features = Features.of(
+            embeddings=11 * unit(looks), offsets=np.full(REGIONS, -6), objectness=objectness
+        )
+        count = rng.integers(4, REGIONS) if self.ragged else REGIONS
+        return BlockMap(Regions(boxes, features, rng.normal(size=8)).take(np.arange(count)))
 
-    def queries(self, nouns, *, quick=False):
+    def queries(self, nouns, *, quick=False, reporter=None):
         def meaning(noun):
             weights = [0.4 if word in STYLES else 1 for word in noun.split()]
             known = [w in KINDS + STYLES for w in noun.split()]
             vectors = [vector(word) for word in noun.split()]
             return unit(np.multiply(weights, np.where(known, 1, 0.2)) @ np.array(vectors))
 
-        return np.array([[*meaning(noun), 1, 0, 0] for noun in nouns], np.float32).T
+        return Linear(text_weights(np.array(list(map(meaning, nouns)))), np.zeros(len(nouns)))

@@ -7,10 +7,9 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-from blocks import BlockEncoder
+from blocks import use_blocks
 
 from sightlore.cli import main
-from sightlore.concepts.encoders import owlvit
 from sightlore.concepts.indexing import run as indexing
 from sightlore.concepts.text.words import Term
 from sightlore.shapes.training import loop
@@ -31,7 +30,7 @@ Term.parse("dog")
 def run(job, photos, folder, cache, started, largest_file=None):
     """Its result is `folder/models/dog`."""
     os.environ["SIGHTLORE_CACHE"] = str(cache)
-    owlvit.OwlVit = lambda *_: BlockEncoder()
+    use_blocks()
     loop.CHECKPOINT_SECONDS, indexing.SAVE_EVERY = 0.05, 0.01
     if largest_file:
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))

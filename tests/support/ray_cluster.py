@@ -47,7 +47,7 @@ class Saboteur:
 
     def track(self, items, label, total):
         for k, item in enumerate(items):
-            if k == 0 and label == "Looking at photos":
+            if k == 0 and label == "Encoding photos":
                 self.cluster.remove_node(
                     next(iter(self.cluster.worker_nodes)), allow_graceful=False
                 )

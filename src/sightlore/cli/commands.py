@@ -36,7 +36,11 @@ def add_encoder(parser: ArgumentParser, default: str | None = defaults.ENCODER) 
 
 
 def add_fast(parser: ArgumentParser) -> None:
-    parser.add_argument("--fast", action="store_true", help="look less closely, and much faster")
+    parser.add_argument(
+        "--fast",
+        action="store_true",
+        help="encode at a lower resolution: much faster, less accurate",
+    )
 
 
 def add_number(parser: ArgumentParser, flag: str, default: float, summary: str) -> None:

@@ -17,7 +17,7 @@ from sightlore.cli.commands import (
 )
 from sightlore.cli.summary import print_model, print_path
 from sightlore.common import defaults
-from sightlore.concepts.reports.json_views import detections_view
+from sightlore.concepts.json_views import detections_view
 
 
 def add_commands(commands: Commands) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import sightlore
 from sightlore.cli.commands import say
-from sightlore.concepts.reports.json_views import model_view
+from sightlore.concepts.json_views import model_view
 
 
 def print_path(path: Path, as_json: bool) -> None:

@@ -7,7 +7,11 @@ from sightlore.common.errors import SightloreError
 
 
 def as_list(given: object) -> list[Any]:
-    return list(given) if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    return (
+        list(given)
+        if isinstance(given, Sequence) and not isinstance(given, str | bytes)
+        else [given]
+    )
 
 
 def require_one_of(what: str, given: str, choices: Collection[str]) -> None:

@@ -1,4 +1,8 @@
-"""Array types, and the numeric helpers that every part uses."""
+"""Array types, and the numeric helpers that every part uses.
+
+Code that calls `namespace` keeps to the array API standard. It then runs on NumPy's arrays, and
+also on ndonnx's, which record it as an ONNX graph.
+"""
 
 from typing import Any
 
@@ -10,13 +14,26 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 
+def namespace(array: Any) -> Any:
+    return array.__array_namespace__()
+
+
 def unit(vectors: Floats) -> Floats:
     """Scale the last axis to length one; a zero vector stays zero."""
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
+    xp = namespace(vectors)
+    lengths: Floats = xp.sqrt(xp.sum(vectors * vectors, axis=-1, keepdims=True))
+    return vectors / at_least(lengths, 1e-12)
+
+
+def at_least(values: Floats, least: float) -> Floats:
+    raised: Floats = namespace(values).maximum(values, least)
+    return raised
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, -logits)))
+    xp = namespace(logits)
+    chances: Floats = xp.exp(-xp.logaddexp(0, -logits))
+    return chances
 
 
 def spread(indices: Ints, most: int) -> Ints:

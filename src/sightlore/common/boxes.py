@@ -1,29 +1,41 @@
 """Geometry of boxes, each (x0, y0, x1, y1) along the last axis."""
 
+from functools import singledispatch
+
 import numpy as np
 
-from sightlore.common.arrays import Floats
+from sightlore.common.arrays import Bools, Floats, at_least, namespace
 
 
 def area(xyxy: Floats) -> Floats:
-    return np.asarray((xyxy[..., 2] - xyxy[..., 0]) * (xyxy[..., 3] - xyxy[..., 1]))
+    return (xyxy[..., 2] - xyxy[..., 0]) * (xyxy[..., 3] - xyxy[..., 1])
 
 
 def intersection(a: Floats, b: Floats) -> Floats:
     """(..., m, 4) and (..., n, 4) give the shared areas, (..., m, n)."""
-    a, b = a[..., :, None, :], b[..., None, :, :]
-    width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
-    height = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
-    return np.asarray(width.clip(0) * height.clip(0))
+    xp, a, b = namespace(a), a[..., :, None, :], b[..., None, :, :]
+    width = xp.minimum(a[..., 2], b[..., 2]) - xp.maximum(a[..., 0], b[..., 0])
+    height = xp.minimum(a[..., 3], b[..., 3]) - xp.maximum(a[..., 1], b[..., 1])
+    return at_least(width, 0) * at_least(height, 0)
 
 
 def iou(a: Floats, b: Floats) -> Floats:
     """Intersection over union, shaped like `intersection`."""
     shared = intersection(a, b)
-    either = area(a)[..., :, None] + area(b)[..., None, :] - shared
-    return np.asarray(shared / np.maximum(either, 1e-12))
+    return shared / at_least(area(a)[..., :, None] + area(b)[..., None, :] - shared, 1e-12)
 
 
 def containment(a: Floats, b: Floats) -> Floats:
     """The share of each box of `a` that lies in each box of `b`, shaped like `intersection`."""
-    return np.asarray(intersection(a, b) / np.maximum(area(a)[..., :, None], 1e-12))
+    return intersection(a, b) / at_least(area(a)[..., :, None], 1e-12)
+
+
+@singledispatch
+def nms(boxes: Floats, scores: Floats, threshold: float) -> Bools:
+    """Greedy non-maximum suppression: which boxes are kept. ONNX has an operator for it."""
+    same, kept = iou(boxes, boxes) > threshold, np.ones(len(boxes), bool)
+    np.fill_diagonal(same, False)
+    for box in np.argsort(-scores, kind="stable").tolist():
+        if kept[box]:
+            kept[same[box]] = False
+    return kept

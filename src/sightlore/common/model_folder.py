@@ -33,7 +33,8 @@ class ModelFormat:
 
     def check_replaceable(self, folder: Path) -> None:
         """Raise unless a model can be written at `folder` with nothing but an old model lost."""
-        if folder.exists() and self._manifest(folder) is None and not _is_vacant(folder):
+        # In this order, another run's first save cannot fall between the two tests.
+        if folder.exists() and not _is_vacant(folder) and self._manifest(folder) is None:
             raise SightloreError(
                 f"{folder} exists and is not a Sightlore model from `{self.maker}`, so it is left "
                 "alone. Choose another place with --out."

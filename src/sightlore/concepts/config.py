@@ -2,13 +2,11 @@
 
 import json
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from sightlore.common.files import name_as_text, text_as_path
-from sightlore.concepts.features.index import Index, open_if_whole
-from sightlore.concepts.records import Box, DroppedPhoto
-from sightlore.concepts.sources import Credit, Photo, download_path
+from sightlore.concepts.records import Box, Credit, DroppedPhoto, Photo
+from sightlore.concepts.sources.places import download_path
 from sightlore.concepts.text.phrases import Phrase, PhraseKey
 
 
@@ -41,10 +39,6 @@ class TrainingConfig:
     index: str = ""  # the folder of the index that has the photos' regions, if any
     fast: bool = False
 
-    def open_index(self) -> Index | None:
-        """Without it, photos are looked at like any others."""
-        return open_if_whole(Path(self.index)) if self.index else None
-
     def to_bytes(self) -> bytes:
         stored = asdict(replace(self, ngrams={}))
         for photo in stored["photos"]:
@@ -58,8 +52,8 @@ class TrainingConfig:
         stored["photos"] = [_photo(**photo) for photo in stored["photos"]]
         stored["unfetched"] = [DroppedPhoto(**photo) for photo in stored["unfetched"]]
         stored["examples"] = [
-            ExamplePhoto(**shown | {"box": shown["box"] and tuple(shown["box"])})
-            for shown in stored["examples"]
+            ExamplePhoto(**example | {"box": example["box"] and tuple(example["box"])})
+            for example in stored["examples"]
         ]
         stored["ngrams"] = {
             concept: [Phrase(PhraseKey(relation, lemma), text) for relation, lemma, text in phrases]

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from sightlore.common import defaults
 from sightlore.common.arguments import as_list
 from sightlore.common.dates import year_in
@@ -15,17 +13,17 @@ from sightlore.common.files import PathLike, safe_name, text_as_path
 from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
 from sightlore.concepts.config import TrainingConfig
-from sightlore.concepts.encoders import open_encoder
+from sightlore.concepts.corrections import ExampleList, with_examples, with_photos
 from sightlore.concepts.features.index import Index, is_index, open_if_whole, usual_place
 from sightlore.concepts.model import Model
-from sightlore.concepts.pipeline import ExampleList, teach, with_examples, with_photos
-from sightlore.concepts.sources import Source
+from sightlore.concepts.pipeline import train_model
+from sightlore.concepts.records import DroppedPhoto, Photo
 from sightlore.concepts.sources.folder import FolderSource
 from sightlore.concepts.sources.licences import parse_licences
 from sightlore.concepts.text.ngrams import read_phrases
 from sightlore.concepts.text.words import Term
-from sightlore.concepts.training.collection import shortlist
 from sightlore.concepts.training.grounding import MIN_PHOTOS
+from sightlore.concepts.training.selection import shortlist
 
 MIN_WEB_PHOTOS = 100
 
@@ -72,11 +70,11 @@ def learn(
         Index(Path(source).resolve()) if source and not on_web and is_index(Path(source)) else None
     )
     if index:
-        source, encoder = index.facts.source, encoder or index.facts.encoder
-        fast = fast or index.facts.fast
+        source, encoder = index.header.source, encoder or index.header.encoder
+        fast = fast or index.header.fast
     encoder = str(encoder or defaults.ENCODER)
     phrases = read_phrases(list(map(Path, as_list(ngrams))), terms, reporter, viewer=ngram_viewer)
-    lesson = TrainingConfig(
+    config = TrainingConfig(
         concepts=[term.name for term in terms],
         source=os.fspath(source) if on_web or not source else str(Path(source).resolve()),
         photos=[],
@@ -92,36 +90,35 @@ def learn(
         periods=_decades(as_list(periods), on_web),
         fast=fast,
     )
-    lesson = with_examples(lesson, as_list(examples))
+    config = with_examples(config, as_list(examples))
     if on_web:
-        lesson = _with_web_photos(lesson, licences, encoder, reporter)
+        config = _with_web_photos(config, licences, encoder, reporter)
     elif source or not examples:
         own = index or open_if_whole(usual_place(Path(source), encoder, fast))
-        lesson = replace(lesson, index=str(own.folder) if own else "")
+        config = replace(config, index=str(own.folder) if own else "")
         origin = Path(source).resolve() if own else Path(source)  # as the index spells it
-        lesson = _with_source(lesson, index or FolderSource(origin), reporter)
-    return teach(lesson, folder, encoder, reporter)
+        config = _with_source(config, *(index or FolderSource(origin)).photos(reporter), reporter)
+    return train_model(config, encoder, folder, reporter)
 
 
-def _with_source(lesson: TrainingConfig, source: Source, reporter: Reporter) -> TrainingConfig:
-    photos, unfetched = source.photos(reporter)
-    photos = shortlist(photos, lesson, list(map(Term.parse, lesson.concepts)), reporter)
-    return replace(with_photos(lesson, photos), unfetched=unfetched)
+def _with_source(
+    config: TrainingConfig, photos: list[Photo], unfetched: list[DroppedPhoto], reporter: Reporter
+) -> TrainingConfig:
+    photos = shortlist(photos, config, list(map(Term.parse, config.concepts)), reporter)
+    return replace(with_photos(config, photos), unfetched=unfetched)
 
 
 def _with_web_photos(
-    lesson: TrainingConfig, licences: list[str], encoder: str, reporter: Reporter
+    config: TrainingConfig, licences: list[str], encoder: str, reporter: Reporter
 ) -> TrainingConfig:
-    from sightlore.concepts.crawling import WebSource
-    from sightlore.concepts.sources.services import open_service
+    from sightlore.concepts.crawling import crawl
+    from sightlore.concepts.sources.services.registry import open_service
 
-    service = open_service(lesson.source)
+    service = open_service(config.source)
     if service.advice:
         reporter.note(service.advice)
-    source = WebSource(service, lesson, licences, open_encoder(encoder, reporter, lesson.fast))
-    with threadpool_limits(1):
-        lesson = _with_source(lesson, source, reporter)
-    return replace(lesson, notice=f"{lesson.notice} {service.notice}".strip())
+    config = _with_source(config, *crawl(service, config, licences, encoder, reporter), reporter)
+    return replace(config, notice=f"{config.notice} {service.notice}".strip())
 
 
 def _check_options(

@@ -17,18 +17,19 @@ from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
 from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.datasets.scoring import Evaluation, match_labels, score_detections
-from sightlore.concepts.detection.labelling import interpret
-from sightlore.concepts.encoders import Encoder, open_encoder
-from sightlore.concepts.features.extraction import MAX_STREAMS, extract_regions
-from sightlore.concepts.features.regions import Sighting
+from sightlore.concepts.detection.labelling import label_photo
+from sightlore.concepts.encoders.registry import open_encoder
+from sightlore.concepts.features.encoder import Encoder
+from sightlore.concepts.features.extraction import MAX_STREAMS, PhotoInput, extract_regions
+from sightlore.concepts.features.regions import EncodedPhoto
 from sightlore.concepts.records import Concept, Detection, DroppedPhoto, Likeness, PhotoDetections
 from sightlore.media.images import require_images
 from sightlore.media.video import is_video, read_frames
 
 if TYPE_CHECKING:
-    from sightlore.concepts.reports.similarity import PhraseEmbeddings
+    from sightlore.concepts.text.similarity import PhraseEmbeddings
 
-ImageLike = PathLike | Image.Image
+ImageLike = PathLike | bytes | Image.Image
 
 
 def load(
@@ -40,15 +41,15 @@ def load(
 
 class Model:
     def __init__(self, path: Path, encoder: PathLike | None, reporter: Reporter) -> None:
-        self._learned = storage.read(path)
-        self._encoder_name = str(encoder or self._learned.encoder)
+        self._stored = storage.read(path)
+        self._encoder_name = str(encoder or self._stored.encoder)
         self._reporter = reporter
         self.path = path
-        self.fast = self._learned.fast
+        self.fast = self._stored.fast
         self.atlas = path / storage.ATLAS
-        self.concepts: list[Concept] = self._learned.concepts
-        self.detectors = self._learned.detectors
-        self.dropped_photos: list[DroppedPhoto] = self._learned.dropped_photos
+        self.concepts: list[Concept] = self._stored.concepts
+        self.detectors = self._stored.detectors
+        self.dropped_photos: list[DroppedPhoto] = self._stored.dropped_photos
 
     def detect(
         self,
@@ -80,17 +81,18 @@ class Model:
                 for video in photos:
                     yield from self._detect_video(Path(str(video)), min_score, fps)
                 continue
-            sightings = extract_regions(photos, self.encoder, self._reporter, keep=cache)
-            for photo, seen in zip(photos, sightings, strict=True):
-                if isinstance(seen, Sighting):
-                    yield self.find_in(
-                        str(photo) if isinstance(photo, Path) else None, seen, min_score
-                    )
+            results = extract_regions(photos, self.encoder, self._reporter, keep=cache)
+            for photo, encoded in zip(photos, results, strict=True):
+                file = str(photo) if isinstance(photo, Path) else None
+                if isinstance(encoded, EncodedPhoto):
+                    yield self.detect_encoded(encoded, file, min_score)
                 elif len(inputs) == 1:
-                    raise seen
+                    raise encoded
                 else:
                     unreadable += 1
-                    self._reporter.note(f"Skipped {photo}, unreadable: {seen.reason}.")
+                    self._reporter.note(
+                        f"Skipped {file or 'a photo'}, unreadable: {encoded.reason}."
+                    )
         if unreadable == len(inputs):
             raise SightloreError("None of the photos can be read. Name other photos.")
 
@@ -106,23 +108,23 @@ class Model:
 
     def similar(self, first: str, second: str) -> float:
         """From 0 to 1: how alike the two phrases' photos look."""
-        return self._looks.score(first, second)
+        return self._phrases.score(first, second)
 
     def nearest(self, phrase: str, count: int = NEAREST_PHRASES) -> list[Likeness]:
-        return self._looks.nearest(phrase, max(0, count))
+        return self._phrases.nearest(phrase, max(0, count))
 
     def group(self, mentions: Sequence[str]) -> list[list[str]]:
         """Mentions that name the same thing go together."""
-        return self._looks.groups(as_list(mentions))
+        return self._phrases.groups(as_list(mentions))
 
     @cached_property
-    def _looks(self) -> "PhraseEmbeddings":
+    def _phrases(self) -> "PhraseEmbeddings":
         return storage.read_phrase_embeddings(self.path)
 
     @cached_property
     def encoder(self) -> Encoder:
         encoder = open_encoder(self._encoder_name, self._reporter, self.fast)
-        if encoder.fingerprint != self._learned.fingerprint:
+        if encoder.fingerprint != self._stored.fingerprint:
             raise SightloreError(
                 f"{self.path} was learned with other encoder weights than {encoder.name} has. "
                 "Name the right ones with --encoder, or learn it again."
@@ -132,27 +134,21 @@ class Model:
     def _detect_video(self, path: Path, min_score: float, fps: float) -> Iterator[PhotoDetections]:
         frames = read_frames(path, fps)
         while batch := list(islice(frames, 2 * MAX_STREAMS)):
-            sightings = extract_regions(
-                [f.image for f in batch], self.encoder, Reporter(quiet=True)
-            )
-            for frame, seen in zip(batch, sightings, strict=True):
-                if isinstance(seen, Sighting):
-                    yield replace(self.find_in(str(path), seen, min_score), frame=frame)
+            results = extract_regions([f.image for f in batch], self.encoder, Reporter(quiet=True))
+            for frame, encoded in zip(batch, results, strict=True):
+                if isinstance(encoded, EncodedPhoto):
+                    yield replace(self.detect_encoded(encoded, str(path), min_score), frame=frame)
 
-    def find_in(self, file: str | None, seen: Sighting, min_score: float) -> PhotoDetections:
-        detections = [
-            interpret(find, concept, seen, file)
-            for concept, detector in zip(self.concepts, self.detectors, strict=True)
-            for find in detector.find(seen.regions, min_score)
-        ]
-        detections.sort(key=lambda detection: -detection.score)
-        return PhotoDetections(file, seen.width, seen.height, detections)
+    def detect_encoded(
+        self, photo: EncodedPhoto, file: str | None, min_score: float
+    ) -> PhotoDetections:
+        return label_photo(photo, file, self.concepts, self.detectors, min_score)
 
 
-def _expand(images: Sequence[ImageLike]) -> list[Path | Image.Image]:
-    photos: list[Path | Image.Image] = []
+def _expand(images: Sequence[ImageLike]) -> list[PhotoInput]:
+    photos: list[PhotoInput] = []
     for image in as_list(images):
-        if isinstance(image, Image.Image):
+        if isinstance(image, bytes | Image.Image):
             photos.append(image)
         elif Path(image).is_dir():
             photos += require_images(Path(image))

@@ -1,11 +1,36 @@
-"""Plain records of what was learned and found."""
+"""Plain records: photos, and what was learned from them and found in them."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from sightlore.common.arrays import Floats
 from sightlore.common.files import PathLike
 from sightlore.media.video import Frame
 
 Box = tuple[float, float, float, float]  # x0, y0, x1, y1 in pixels of the upright photo
+
+
+def in_pixels(fractions: Floats, width: int, height: int) -> Box:
+    x0, y0, x1, y1 = fractions.tolist()
+    return round(x0 * width, 1), round(y0 * height, 1), round(x1 * width, 1), round(y1 * height, 1)
+
+
+@dataclass(frozen=True)
+class Credit:
+    author: str
+    licence: str
+    licence_url: str
+    link: str  # the photo's own page
+
+
+@dataclass(frozen=True)
+class Photo:
+    path: Path
+    name: str  # within its source, with forward slashes
+    texts: tuple[str, ...]
+    url: str = ""  # for a photo from the web, whose `path` is then in the cache
+    credit: Credit | None = None
+    year: int | None = None
 
 
 @dataclass(frozen=True)

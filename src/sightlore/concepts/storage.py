@@ -1,16 +1,21 @@
-"""A model's folder: `model.json`, its weights, its lesson and its atlas."""
+"""A model's folder: `model.json`, its weights, its training configuration and its atlas."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from safetensors import numpy as safetensors
 
+from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.model_folder import ModelFormat, read_part
+from sightlore.common.reporting import Reporter
 from sightlore.concepts.config import TrainingConfig
-from sightlore.concepts.detection.detector import Detector
+from sightlore.concepts.detection.actions import ActionHead
+from sightlore.concepts.detection.detector import Detector, VariantHead
+from sightlore.concepts.detection.parts import PartHead
+from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.records import (
     BoxedPhoto,
     Concept,
@@ -21,14 +26,16 @@ from sightlore.concepts.records import (
 )
 
 if TYPE_CHECKING:
-    from sightlore.concepts.reports.similarity import PhraseEmbeddings
+    from sightlore.concepts.text.similarity import PhraseEmbeddings
 
 FORMAT = ModelFormat("sightlore-concepts", 2, "sightlore learn")
 ATLAS = "atlas.html"
+CONFIG = "lesson.json"
+_ARRAYS = "namers base_rates judges props part_finders part_counts vetoes".split()
 
 
 @dataclass(frozen=True)
-class Learned:
+class StoredModel:
     encoder: str
     fingerprint: str
     fast: bool
@@ -37,28 +44,30 @@ class Learned:
     dropped_photos: list[DroppedPhoto]
 
 
-def save(learned: Learned, parts: dict[str, bytes], atlas: str, folder: Path) -> None:
+def save(
+    model: StoredModel, parts: dict[str, bytes], atlas: str, folder: Path, reporter: Reporter
+) -> None:
     weights = safetensors.save(
         {
-            f"{index}.{field.name}": np.ascontiguousarray(getattr(detector, field.name), np.float32)
-            for index, detector in enumerate(learned.detectors)
-            for field in fields(Detector)
+            f"{index}.{name}": np.ascontiguousarray(array, np.float32)
+            for index, detector in enumerate(model.detectors)
+            for name, array in _detector_arrays(detector).items()
         }
     )
-    facts = {
+    manifest = {
         "encoder": {
-            "name": learned.encoder,
-            "fingerprint": learned.fingerprint,
-            "fast": learned.fast,
+            "name": model.encoder,
+            "fingerprint": model.fingerprint,
+            "fast": model.fast,
         },
-        "concepts": [asdict(concept) for concept in learned.concepts],
-        "dropped_photos": [asdict(photo) for photo in learned.dropped_photos],
+        "concepts": [asdict(concept) for concept in model.concepts],
+        "dropped_photos": [asdict(photo) for photo in model.dropped_photos],
     }
     parts = parts | {"weights.safetensors": weights}
-    FORMAT.save(folder, facts, parts, {ATLAS: atlas.encode(errors="replace")})
+    FORMAT.save(folder, manifest, parts, {ATLAS: atlas.encode(errors="replace")}, reporter)
 
 
-def read(folder: Path) -> Learned:
+def read(folder: Path) -> StoredModel:
     return FORMAT.read(folder, lambda manifest: _parse(manifest, folder))
 
 
@@ -68,7 +77,7 @@ def read_config(folder: Path) -> TrainingConfig:
             return TrainingConfig.from_bytes(read_part(folder, manifest["lesson"]))
         except (FileNotFoundError, KeyError, TypeError, ValueError):
             raise SightloreError(
-                f"The model {folder} lacks a whole lesson file, which lists its photos. It still "
+                f"The model {folder} lacks a whole lesson-*.json, which lists its photos. It still "
                 "detects; to revise it or export its photos, learn it again."
             ) from None
 
@@ -76,12 +85,12 @@ def read_config(folder: Path) -> TrainingConfig:
 
 
 def read_phrase_embeddings(folder: Path) -> "PhraseEmbeddings":
-    from sightlore.concepts.reports.similarity import PhraseEmbeddings
+    from sightlore.concepts.text.similarity import PhraseEmbeddings
 
     def parse(manifest: dict[str, Any]) -> PhraseEmbeddings:
         if manifest["version"] == 1:
             raise SightloreError(
-                f"{folder} keeps no looks of its phrases. `sightlore revise` adds them."
+                f"{folder} keeps no embeddings of its phrases. `sightlore revise` adds them."
             )
         return PhraseEmbeddings.from_parts(
             *(read_part(folder, manifest[k]) for k in ("looks", "mentions"))
@@ -99,23 +108,60 @@ def _from_version_1(concept: dict[str, Any]) -> dict[str, Any]:
     return concept | {"variants": kinded, "parts": []}
 
 
-def _parse(manifest: dict[str, Any], folder: Path) -> Learned:
+def _parse(manifest: dict[str, Any], folder: Path) -> StoredModel:
     arrays = safetensors.load(read_part(folder, manifest["weights"]))
     stored = manifest["concepts"]
     concepts = [
         _concept(**each)
         for each in (map(_from_version_1, stored) if manifest["version"] == 1 else stored)
     ]
-    detectors = [
-        Detector(**{k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(f"{index}.")})
-        for index in range(len(concepts))
-    ]
-    if any(d.variant_count != len(c.variants) for c, d in zip(concepts, detectors, strict=True)):
+    detectors = [_detector(arrays, f"{index}.") for index in range(len(concepts))]
+    counts = [len(d.variants.classifiers) + 1 if d.variants else 1 for d in detectors]
+    if counts != [len(concept.variants) for concept in concepts]:
         raise ValueError("its variants do not match its weights")
     dropped = [DroppedPhoto(**photo) for photo in manifest["dropped_photos"]]
     encoder = manifest["encoder"]
     fast = manifest["version"] > 1 and encoder["fast"]
-    return Learned(encoder["name"], encoder["fingerprint"], fast, concepts, detectors, dropped)
+    return StoredModel(encoder["name"], encoder["fingerprint"], fast, concepts, detectors, dropped)
+
+
+def _detector_arrays(detector: Detector) -> dict[str, Floats]:
+    """Those of a head that the concept lacks are empty."""
+    arrays = {
+        "finders": detector.classifiers.to_array(),
+        "usual_size": np.array([detector.usual_size]),
+    }
+    if variants := detector.variants:
+        arrays |= {"namers": variants.classifiers.to_array(), "base_rates": variants.base_rates}
+    if action := detector.action:
+        arrays |= {"judges": action.classifiers.to_array(), "props": action.props.to_array()}
+    if parts := detector.parts:
+        arrays |= {"part_finders": parts.classifiers.to_array(), "part_counts": parts.counts}
+    if detector.vetoes:
+        arrays["vetoes"] = detector.vetoes.to_array()
+    return dict.fromkeys(_ARRAYS, np.empty(0)) | arrays
+
+
+def _detector(all_arrays: dict[str, Floats], prefix: str) -> Detector:
+    arrays = {
+        k.removeprefix(prefix): v for k, v in all_arrays.items() if k.startswith(prefix) and v.size
+    }
+
+    def linear(name: str) -> Linear:
+        return Linear.from_array(arrays[name])
+
+    return Detector(
+        classifiers=linear("finders"),
+        usual_size=arrays["usual_size"].item(),
+        variants=VariantHead(linear("namers"), arrays["base_rates"])
+        if "namers" in arrays
+        else None,
+        action=ActionHead(linear("props"), linear("judges")) if "judges" in arrays else None,
+        parts=PartHead(linear("part_finders"), arrays["part_counts"])
+        if "part_finders" in arrays
+        else None,
+        vetoes=linear("vetoes") if "vetoes" in arrays else None,
+    )
 
 
 def _concept(

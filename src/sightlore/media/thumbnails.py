@@ -1,4 +1,4 @@
-"""A quick look at a photo: its size, its year and a tiny thumbnail."""
+"""What screening needs of a photo: its size, its year and a tiny thumbnail."""
 
 import struct
 from dataclasses import dataclass
@@ -17,17 +17,17 @@ _HEADER = struct.Struct("<IIH")
 
 @dataclass(frozen=True)
 class Thumbnail:
-    width: int
+    width: int  # of the photo
     height: int
     year: int | None  # from EXIF
-    thumbnail: Floats  # (values,), with mean 0 and variance 1
+    values: Floats  # (size * size * 3,), with mean 0 and variance 1
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Thumbnail":
         width, height, year = _HEADER.unpack_from(stored)
         values = np.frombuffer(stored, np.uint8, offset=_HEADER.size).astype(np.float32)
-        thumbnail = (values - values.mean()) / max(float(values.std()), 1e-3)
-        return cls(width, height, year or None, thumbnail)
+        standard = (values - values.mean()) / max(float(values.std()), 1e-3)
+        return cls(width, height, year or None, standard)
 
 
 def make_thumbnail(path: Path) -> bytes:
@@ -37,4 +37,4 @@ def make_thumbnail(path: Path) -> bytes:
 
 
 def cached_thumbnail(path: Path) -> bytes:
-    return Cache("glances-1").get_or_make(image_digest(path), lambda: make_thumbnail(path))
+    return Cache("thumbnails-1").get_or_make(image_digest(path), lambda: make_thumbnail(path))

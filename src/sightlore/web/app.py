@@ -10,12 +10,9 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from sightlore.common import defaults
-from sightlore.common.arguments import require_between
 from sightlore.common.errors import SightloreError
-from sightlore.concepts.features.extraction import sight
-from sightlore.concepts.features.regions import Sighting
+from sightlore.concepts.json_views import Json, detections_view, model_view
 from sightlore.concepts.reports.atlas import small_jpeg
-from sightlore.concepts.reports.json_views import Json, detections_view, model_view
 from sightlore.media.images import open_picture
 from sightlore.shapes.tangram.solution import Solution
 from sightlore.web.access import guard
@@ -72,7 +69,7 @@ def _add_model_routes(app: Flask, workspace: Workspace) -> None:
 
     @app.get("/api/models/<name>")
     def model(name: str) -> Json:
-        loaded, lesson = workspace.model(name), workspace.lesson(name)
+        loaded, config = workspace.model(name), workspace.config(name)
         view = model_view(loaded)
         for concept, shown in zip(loaded.concepts, view["concepts"], strict=True):
             for variant, entry in zip(concept.variants, shown["variants"], strict=True):
@@ -80,9 +77,9 @@ def _add_model_routes(app: Flask, workspace: Workspace) -> None:
             for sense, entry in zip(concept.senses, shown["senses"], strict=True):
                 entry["examples"] = [{"file": file} for file in sense.photos]
         return view | {
-            "notice": lesson.notice,
-            "excluded": lesson.excluded_phrases + lesson.excluded_photos,
-            "credits": {photo.name: vars(photo.credit) for photo in lesson.photos if photo.credit},
+            "notice": config.notice,
+            "excluded": config.excluded_phrases + config.excluded_photos,
+            "credits": {photo.name: vars(photo.credit) for photo in config.photos if photo.credit},
         }
 
     @app.get("/api/models/<name>/atlas")
@@ -93,7 +90,7 @@ def _add_model_routes(app: Flask, workspace: Workspace) -> None:
 
     @app.get("/api/models/<name>/photo")
     def photo(name: str) -> Response:
-        wanted = [p for p in workspace.lesson(name).photos if p.name == request.args.get("file")]
+        wanted = [p for p in workspace.config(name).photos if p.name == request.args.get("file")]
         if not wanted:
             raise Missing("The model has no such photo.")
         workspace.check_readable(wanted)
@@ -111,10 +108,8 @@ def _add_model_routes(app: Flask, workspace: Workspace) -> None:
             min_score = float(request.args.get("min_score", defaults.MIN_SCORE))
         except ValueError:
             raise SightloreError("Give min_score as a number from 0 to 1.") from None
-        require_between("min_score", min_score, 0, 1)
-        loaded = workspace.model(name)
-        seen = Sighting.from_bytes(sight(request.get_data(), loaded.encoder, streams=1))
-        return detections_view(loaded.find_in(None, seen, min_score))
+        (found,) = workspace.model(name).detect_each([request.get_data()], min_score=min_score)
+        return detections_view(found)
 
 
 def _add_job_routes(app: Flask, queue: Queue) -> None:

@@ -6,11 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import sightlore
 from sightlore.common import defaults
 from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.reports.json_views import Json
+from sightlore.concepts.export.run import export
+from sightlore.concepts.json_views import Json
+from sightlore.concepts.learn import learn
+from sightlore.concepts.records import Example
+from sightlore.concepts.revise import revise
 from sightlore.web.workspace import Workspace
 
 # A list holds the one form that its items have.
@@ -48,14 +51,14 @@ def prepare(order: Json, model: str, workspace: Workspace) -> Work:
         if "source" in options:
             options["source"] = workspace.source(options["source"])
         options |= {"out": workspace.models / model, "encoder": workspace.encoder}
-        return lambda _, reporter: sightlore.learn(**options, reporter=reporter)
+        return lambda _, reporter: learn(**options, reporter=reporter)
 
     path = workspace.model_path(model)
     if order.get("format") != "onnx":
-        workspace.check_readable(workspace.lesson(model).photos)
+        workspace.check_readable(workspace.config(model).photos)
     if order["kind"] == "revise":
         options["add"] = list(map(workspace.folder, options.get("add", [])))
-        return lambda _, reporter: sightlore.revise(path, **options, reporter=reporter)
+        return lambda _, reporter: revise(path, **options, reporter=reporter)
     if order["format"] not in defaults.FORMATS:
         raise SightloreError(f"Choose a format from {', '.join(defaults.FORMATS)}.")
     return lambda download, reporter: _export(path, options, download, reporter)
@@ -64,15 +67,15 @@ def prepare(order: Json, model: str, workspace: Workspace) -> Work:
 def _export(model: Path, options: Json, download: Path, reporter: Reporter) -> None:
     download.parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=download.parent) as scratch:
-        made = sightlore.export(model, out=Path(scratch, "export"), reporter=reporter, **options)
+        made = export(model, out=Path(scratch, "export"), reporter=reporter, **options)
         Path(shutil.make_archive(str(made), "zip", made) if made.is_dir() else made).replace(
             download
         )
 
 
-def _example(given: Json, workspace: Workspace) -> "sightlore.Example":
+def _example(given: Json, workspace: Workspace) -> Example:
     box = tuple(given["box"]) if "box" in given else None
-    return sightlore.Example(workspace.upload(given["upload"]), box, given.get("concept"))
+    return Example(workspace.upload(given["upload"]), box, given.get("concept"))
 
 
 def _check_fields(given: Json, forms: Json, required: set[str]) -> None:

@@ -14,7 +14,7 @@ from sightlore.common.errors import SightloreError
 from sightlore.common.files import write_whole
 from sightlore.common.locks import lock_or_refuse
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.reports.json_views import Json
+from sightlore.concepts.json_views import Json
 from sightlore.web import job_requests
 from sightlore.web.workspace import Missing, Workspace
 

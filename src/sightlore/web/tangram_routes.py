@@ -10,7 +10,7 @@ from flask import Flask, request
 
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import write_whole
-from sightlore.concepts.reports.json_views import Json
+from sightlore.concepts.json_views import Json
 from sightlore.shapes.tangram.generation import generate_solution
 from sightlore.shapes.tangram.readers import own_figures
 from sightlore.shapes.tangram.recording import Recording, parse_recording, read_recording

@@ -15,7 +15,7 @@ from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.model import Model
-from sightlore.concepts.sources import Photo
+from sightlore.concepts.records import Photo
 from sightlore.media.archives import is_shard_name
 from sightlore.media.images import Picture, list_files, open_picture, require_images
 
@@ -46,8 +46,8 @@ class Workspace:
     def model(self, name: str) -> Model:
         return _open_model(*self._state(name))
 
-    def lesson(self, name: str) -> TrainingConfig:
-        return _open_lesson(*self._state(name))
+    def config(self, name: str) -> TrainingConfig:
+        return _open_config(*self._state(name))
 
     def free_name(self, wanted: str, reserved: set[str]) -> str:
         base = safe_name(wanted, "model").lower()
@@ -93,5 +93,5 @@ def _open_model(path: Path, _written: int) -> Model:
 
 
 @lru_cache(maxsize=3)
-def _open_lesson(path: Path, _written: int) -> TrainingConfig:
+def _open_config(path: Path, _written: int) -> TrainingConfig:
     return storage.read_config(path)

@@ -10,16 +10,16 @@ import numpy as np
 import pytest
 from PIL import Image
 from ray_cluster import Saboteur, loopback_cluster
+from sightlore.concepts.export.action_graph import add_acting_logits
 
 import sightlore
 from sightlore.common.boxes import iou
 from sightlore.concepts.detection.actions import acting_logits, situations
-from sightlore.concepts.encoders import open_encoder
 from sightlore.concepts.encoders.checkpoint import find_checkpoint
 from sightlore.concepts.encoders.onnx_graph import Graph
+from sightlore.concepts.encoders.registry import open_encoder
 from sightlore.concepts.encoders.runtime import CPU_FLOAT, open_session
 from sightlore.concepts.encoders.transformer import spreading_rotation
-from sightlore.concepts.export.action_graph import add_acting_logits
 from sightlore.concepts.features.index import Index
 from sightlore.media.images import open_picture
 from sightlore.synthetic.pictures import draw_one

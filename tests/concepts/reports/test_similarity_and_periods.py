@@ -9,7 +9,7 @@ from PIL import Image
 
 import sightlore
 from sightlore import SightloreError
-from sightlore.concepts.sources import Photo
+from sightlore.concepts.records import Photo
 from sightlore.concepts.training.periods import year_of
 
 YEARS = {"black": 1921, "white": 1984, "spotted": 1957}

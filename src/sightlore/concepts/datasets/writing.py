@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 import yaml
 
 from sightlore.common.reporting import printable
-from sightlore.concepts.export.dataset import Dataset, Item
-from sightlore.concepts.sources import Credit
+from sightlore.concepts.datasets.dataset import Dataset, Item
+from sightlore.concepts.records import Credit
 
 Files = Iterator[tuple[str, bytes]]
 SPLITS = ("train", "val")

@@ -1,9 +1,10 @@
 """Whether an actor is doing something, judged by the actor, the scene and the things nearby."""
 
-import numpy as np
+from dataclasses import dataclass
 
-from sightlore.common.arrays import Floats, sigmoid, unit
+from sightlore.common.arrays import Floats, at_least, namespace, sigmoid
 from sightlore.common.boxes import area, containment, iou
+from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.regions import Regions
 
 REACH = 1.3  # a box, grown by this much, covers what is near it
@@ -13,38 +14,47 @@ ABSENT = -6.0  # a prop's logit says nothing below this
 TINY = 1e-5
 
 
-def surroundings(regions: Regions, actor_logits: Floats) -> tuple[Floats, Floats]:
-    """For one photo: pools (3, regions, regions), and each region's prominence (regions, 2).
+@dataclass(frozen=True)
+class ActionHead:
+    props: Linear  # scores regions for things to act with
+    # On `action_features`, joined. The first is the action's own. The others are rival actions,
+    # which compete with it, and with doing none.
+    classifiers: Linear
 
-    The pools are the region itself, the things near it, and the small things at its upper body.
-    """
-    boxes, sizes = regions.boxes, area(regions.boxes) + TINY
+    def logits(self, regions: Regions, actor_logits: Floats) -> Floats:
+        """That each region is an actor who does the action."""
+        xp = namespace(actor_logits)
+        odds = self.classifiers(
+            xp.concat(action_features(regions, actor_logits, self.props), axis=1)
+        )
+        peak = at_least(xp.max(odds, axis=1), 0)
+        total = xp.exp(-peak) + xp.sum(xp.exp(odds - peak[:, None]), axis=1)
+        log_acting = odds[:, 0] - peak - xp.log(total)
+        both = xp.minimum(log_acting - xp.logaddexp(0, -actor_logits), -1e-6)
+        logits: Floats = both - xp.log(-xp.expm1(both))
+        return logits
+
+
+def action_features(regions: Regions, actor_logits: Floats, props: Linear) -> list[Floats]:
+    """Blocks, each (regions, width): the appearance of the region, of the things near it and of
+    the small things at its upper body; the scene; the props; and the region's prominence."""
+    xp, boxes, appearance = namespace(actor_logits), regions.boxes, regions.features.appearance
+    sizes = area(boxes) + TINY
     centre, half = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]) / 2
-    thing = np.exp(regions.objectness / 2) * sigmoid(-actor_logits - NOT_AN_ACTOR)
-    near = containment(boxes, np.hstack([centre - REACH * half, centre + REACH * half])).T
+    is_thing = xp.exp(regions.features.objectness / 2) * sigmoid(-actor_logits - NOT_AN_ACTOR)
+
+    def pooled(shares: Floats) -> Floats:
+        weights: Floats = shares * is_thing
+        weights = weights / (xp.sum(weights, axis=1, keepdims=True) + TINY)
+        return weights @ appearance
+
+    grown = xp.concat([centre - REACH * half, centre + REACH * half], axis=1)
+    near = containment(boxes, grown).T * (1 - iou(boxes, boxes))
     high = centre[:, 1] < (boxes[:, 1] + 2 * HELD_HEIGHT * half[:, 1])[:, None]
-    held = containment(boxes, boxes).T * high * (sizes < HELD_SIZE * sizes[:, None])
-    pools = np.stack([near * (1 - iou(boxes, boxes)), held]) * thing
-    pools = pools / (pools.sum(axis=2, keepdims=True) + TINY)
-    largest = (sizes * sigmoid(actor_logits)).max() + TINY
-    prominence = np.stack([np.log(sizes), np.minimum(sizes / largest, 1)], axis=1)
-    return np.concatenate([np.eye(len(boxes))[None], pools]), prominence
-
-
-def situations(regions: Regions, actor_logits: Floats, props: Floats) -> Floats:
-    """(regions, 3 * look + scene + props + 2). `props` score regions for things to act with."""
-    pools, prominence = surroundings(regions, actor_logits)
-    pooled = pools.astype(np.float32) @ unit(regions.features[:, :-1])
-    setting = np.append(regions.scene, regions.logits(props).max(axis=0).clip(ABSENT))
-    return np.hstack([*pooled, np.tile(setting, (len(prominence), 1)), prominence])
-
-
-def acting_logits(regions: Regions, actor_logits: Floats, props: Floats, judges: Floats) -> Floats:
-    """That each region is an actor who does the action of the first column of `judges`.
-
-    The other columns are rival actions. They compete with it, and with doing none.
-    """
-    odds = situations(regions, actor_logits, props) @ judges[:-1] + judges[-1]
-    log_doing = odds[:, 0] - np.logaddexp(0, np.logaddexp.reduce(odds, axis=1))
-    both = np.minimum(log_doing - np.logaddexp(0, -actor_logits), -1e-6)
-    return np.asarray(both - np.log(-np.expm1(both)))
+    held = containment(boxes, boxes).T * (high & (sizes < HELD_SIZE * sizes[:, None]))
+    largest = xp.max(sizes * sigmoid(actor_logits)) + TINY
+    prominence = xp.stack([xp.log(sizes), xp.minimum(sizes / largest, 1)], axis=1)
+    each_region = xp.zeros_like(boxes[:, :1])
+    present = at_least(xp.max(regions.logits(props), axis=0), ABSENT)
+    scene, present = each_region + regions.scene, each_region + present
+    return [appearance, pooled(near), pooled(held), scene, present, prominence]

@@ -1,32 +1,62 @@
-"""Putting names to what a detector found."""
+"""Putting names, parts and pixels to the objects found in a photo."""
 
-from sightlore.concepts.detection.detector import MIN_CLAIM, Find
-from sightlore.concepts.features.regions import Sighting, in_pixels
-from sightlore.concepts.records import Concept, Detection, Label, Part
+from collections.abc import Iterator, Sequence
+
+from sightlore.common.defaults import MIN_SCORE
+from sightlore.concepts.detection.detector import Detector
+from sightlore.concepts.detection.objects import MIN_LIFT, Objects, find_objects
+from sightlore.concepts.features.regions import EncodedPhoto
+from sightlore.concepts.records import Concept, Detection, Label, Part, PhotoDetections, in_pixels
+
+LEAST_WHOLE, LEAST_PART = 0.2, 0.02  # scores below which parts are not sought, or given
 
 
-def interpret(find: Find, concept: Concept, seen: Sighting, file: str | None) -> Detection:
-    variants = concept.variants[1:]
-    labels = [
-        Label(variant.name, variant.kind, round(claim, 3))
-        for variant, claim in zip(variants, find.claims.tolist(), strict=True)
-        if claim > MIN_CLAIM
+def label_photo(
+    photo: EncodedPhoto,
+    file: str | None,
+    concepts: Sequence[Concept],
+    detectors: Sequence[Detector],
+    min_score: float,
+) -> PhotoDetections:
+    detections = [
+        detection
+        for found in find_objects(detectors, photo.regions, min_score)
+        for detection in _label(
+            found, concepts[found.concept], detectors[found.concept], photo, file, min_score
+        )
     ]
-    labels.sort(key=lambda label: -label.score)
-    periods = {
-        v.period: chance for v, chance in zip(variants, find.chances, strict=True) if v.period
-    }
-    parts = (
-        Part(concept.parts[part].name, round(score, 6), in_pixels(box, seen.width, seen.height))
-        for part, score, box in find.parts
-    )
-    return Detection(
-        concept=concept.name,
-        variant=labels[0].name if labels else concept.variants[0].name,
-        score=find.score,
-        box=in_pixels(find.box, seen.width, seen.height),
-        file=file,
-        labels=tuple(labels),
-        parts=tuple(parts),
-        period=max(periods, key=periods.__getitem__, default=None),
-    )
+    detections.sort(key=lambda detection: -detection.score)
+    return PhotoDetections(file, photo.width, photo.height, detections)
+
+
+def _label(
+    found: Objects,
+    concept: Concept,
+    detector: Detector,
+    photo: EncodedPhoto,
+    file: str | None,
+    min_score: float,
+) -> Iterator[Detection]:
+    size, variants, parts = (photo.width, photo.height), concept.variants[1:], []
+    lifts = detector.variants.lifts(found.chances) if detector.variants else found.chances
+    if detector.parts:
+        least = max(min(min_score, MIN_SCORE), LEAST_PART)
+        parts = detector.parts.find(photo.regions, found.boxes[found.scores >= LEAST_WHOLE], least)
+    for k, score in enumerate(found.scores.tolist()):
+        ranked = sorted(zip(variants, lifts[k].tolist(), strict=True), key=lambda each: -each[1])
+        periods = {v.period: p for v, p in zip(variants, found.chances[k], strict=True) if v.period}
+        yield Detection(
+            concept=concept.name,
+            variant=concept.variants[found.variants[k]].name,
+            score=round(score, 6),
+            box=in_pixels(found.boxes[k], *size),
+            file=file,
+            labels=tuple(
+                Label(v.name, v.kind, round(lift, 3)) for v, lift in ranked if lift > MIN_LIFT
+            ),
+            parts=tuple(
+                Part(concept.parts[part].name, round(part_score, 6), in_pixels(box, *size))
+                for part, part_score, box in (parts[k] if k < len(parts) else [])
+            ),
+            period=max(periods, key=periods.__getitem__, default=None),
+        )

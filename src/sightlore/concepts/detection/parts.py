@@ -1,13 +1,41 @@
 """Parts, found inside an object's box."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from sightlore.common.arrays import Bools, Floats
+from sightlore.common.arrays import Bools, Floats, sigmoid
 from sightlore.common.boxes import area, containment, iou
+from sightlore.concepts.features.linear import Linear
+from sightlore.concepts.features.regions import Regions
 
 INSIDE = 0.8
 LARGEST = 0.6  # of the whole
 SAME_PART_IOU = 0.3
+
+
+@dataclass(frozen=True)
+class PartHead:
+    classifiers: Linear  # one a part, calibrated
+    counts: Floats  # (parts,), the most in one object
+
+    def find(
+        self, regions: Regions, wholes: Floats, min_score: float
+    ) -> list[list[tuple[int, float, Floats]]]:
+        """For each of `wholes`: which parts it has, each with its score and its box."""
+        scores = sigmoid(regions.logits(self.classifiers))
+        assigned = assign_parts(regions.boxes, scores, self.counts, wholes, min_score)
+        return [
+            [
+                (
+                    part,
+                    float(scores[k, part]),
+                    regions.boxes[k].clip(*np.tile(whole.reshape(2, 2), 2)),
+                )
+                for part, k in own
+            ]
+            for whole, own in zip(wholes, assigned, strict=True)
+        ]
 
 
 def could_be_part(boxes: Floats, wholes: Floats) -> Bools:

@@ -1,9 +1,10 @@
-"""From many overlapping regions to one box an object."""
+"""From many overlapping regions to one box an object: box voting, penalties, and then NMS."""
 
-import numpy as np
+from dataclasses import dataclass
+from math import inf
 
-from sightlore.common.arrays import Bools, Floats, sigmoid
-from sightlore.common.boxes import containment, iou
+from sightlore.common.arrays import Bools, Floats, at_least, namespace, sigmoid
+from sightlore.common.boxes import containment, iou, nms
 
 SAME_OBJECT_IOU = 0.6
 VOTING_IOU, VOTING_TEMPERATURE = 0.55, 3.0
@@ -13,31 +14,39 @@ NESTED_PENALTY = 2.0  # in logits
 VETO = 8.0
 
 
+@dataclass(frozen=True)
+class Overlaps:
+    """How a photo's boxes lie to each other, which all of its concepts share."""
+
+    boxes: Floats
+    voting: Bools  # (boxes, boxes), as are the others
+    rivals: Bools  # in or around each other: mostly a head or a herd, but perhaps a second object
+    touching: Bools
+
+    @classmethod
+    def of(cls, boxes: Floats) -> "Overlaps":
+        overlap, inside = iou(boxes, boxes), containment(boxes, boxes) > NESTED
+        return cls(
+            boxes, overlap > VOTING_IOU, inside | inside.T | (overlap > RIVAL_IOU), overlap > 0
+        )
+
+
 def suppress_duplicates(
-    boxes: Floats, logits: Floats, other_things: Bools | None = None
+    overlaps: Overlaps, logits: Floats, vetoed: Bools | None = None
 ) -> tuple[Floats, Floats]:
     """Boxes (regions, 4) refined by their neighbours, and logits: -inf for a second box.
 
-    `other_things` look like a part or a companion, and so yield to any surer box that they touch.
+    `vetoed` regions look like a part or a companion, and so yield to any surer box that they touch.
     """
-    overlap = iou(boxes, boxes)
-    votes = (overlap > VOTING_IOU) * np.exp(
-        (logits - logits.max()) / VOTING_TEMPERATURE
-    ) + 1e-20 * np.eye(len(boxes))
-    voted = votes @ boxes / votes.sum(axis=1, keepdims=True)
+    xp, boxes = namespace(logits), overlaps.boxes
+    votes = overlaps.voting * xp.exp((logits - xp.max(logits)) / VOTING_TEMPERATURE)
+    # The tiny term is a vote for itself, which a box with no area would otherwise lack.
+    voted = (votes @ boxes + 1e-20 * boxes) / (xp.sum(votes, axis=1, keepdims=True) + 1e-20)
 
-    # A box in or around a surer one is mostly its head or its herd, but may be a second object.
-    inside = containment(boxes, boxes) > NESTED
-    rivals = (inside | inside.T | (overlap > RIVAL_IOU)) & (logits[None, :] > logits[:, None])
-    penalty = NESTED_PENALTY * (rivals * sigmoid(logits)).max(axis=1)
-    if other_things is not None:
-        surer = (overlap > 0) & (logits[None, :] > np.maximum(logits[:, None], 0))
-        penalty = penalty + VETO * (other_things & surer.any(axis=1))
+    own = logits[:, None]
+    penalty = NESTED_PENALTY * xp.max((overlaps.rivals & (logits > own)) * sigmoid(logits), axis=1)
+    if vetoed is not None:
+        yields = vetoed & xp.any(overlaps.touching & (logits > at_least(own, 0)), axis=1)
+        penalty = penalty + VETO * xp.astype(yields, penalty.dtype)
     logits = logits - penalty
-
-    same = iou(voted, voted) > SAME_OBJECT_IOU
-    np.fill_diagonal(same, False)
-    for region in np.argsort(-logits, kind="stable"):
-        if logits[region] > -np.inf:
-            logits[same[region]] = -np.inf
-    return voted, logits
+    return voted, xp.where(nms(voted, logits, SAME_OBJECT_IOU), logits, -inf)

@@ -28,6 +28,7 @@ FILES = {OWLVIT: (CONFIG, "vocab.json", "merges.txt", WEIGHTS), DINOV2: (CONFIG,
 @dataclass(frozen=True)
 class Checkpoint:
     name: str
+    kind: str
     folder: Path
     config: dict[str, Any]
 
@@ -48,13 +49,8 @@ class Checkpoint:
             ) from None
 
 
-def is_dinov2(name: str) -> bool:
-    if name not in SHORT_NAMES and (config := Path(name, CONFIG)).is_file():
-        return _read_config(config).get("model_type") == DINOV2
-    return "dinov2" in name
-
-
-def find_checkpoint(name: str, kind: str, reporter: Reporter) -> Checkpoint:
+def find_checkpoint(name: str, reporter: Reporter) -> Checkpoint:
+    kind = _kind_of(name)
     if name not in SHORT_NAMES and Path(name).is_dir():
         folder = Path(name).resolve()
         name = str(folder)
@@ -73,7 +69,13 @@ def find_checkpoint(name: str, kind: str, reporter: Reporter) -> Checkpoint:
             f"The encoder {name} is not an OWL-ViT model, nor a small to large DINOv2 with "
             "registers. Use --encoder owlvit or dinov2."
         )
-    return Checkpoint(name, folder, config)
+    return Checkpoint(name, kind, folder, config)
+
+
+def _kind_of(name: str) -> str:
+    if name not in SHORT_NAMES and (config := Path(name, CONFIG)).is_file():
+        return DINOV2 if _read_config(config).get("model_type") == DINOV2 else OWLVIT
+    return DINOV2 if "dinov2" in name else OWLVIT
 
 
 def _read_config(path: Path) -> dict[str, Any]:

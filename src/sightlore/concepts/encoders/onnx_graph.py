@@ -11,10 +11,11 @@ from onnx import TensorProto, helper, numpy_helper
 from sightlore.common.arrays import Floats
 
 Operand = str | np.ndarray | np.generic
-Shaped = tuple[str, Sequence[int | str] | None]  # a tensor's name, and its shape if stated
+Shaped = tuple[str, Sequence[int | str | None] | None]  # a tensor's name, and its shape if stated
 
 # Seven bits: without VNNI, x86 sums pairs of byte products in 16 bits, and eight would overflow.
 WEIGHT_LEVELS = 63
+OPSET = 21  # ndonnx's, so that an export takes a graph in as it is
 
 
 @dataclass(frozen=True)
@@ -114,23 +115,16 @@ class Graph:
             domain="com.microsoft",
         )
 
-    def serialise(
-        self,
-        floats: Mapping[str, Shaped],
-        integers: Mapping[str, Shaped] | None = None,
-        metadata: dict[str, str] | None = None,
-    ) -> bytes:
+    def serialise(self, outputs: Mapping[str, Shaped]) -> bytes:
         renames, results = [], []
-        for kind, outputs in ((TensorProto.FLOAT, floats), (TensorProto.INT64, integers or {})):
-            for name, (tensor, shape) in outputs.items():
-                renames.append(helper.make_node("Identity", [tensor], [name]))
-                results.append(helper.make_tensor_value_info(name, kind, shape))
+        for name, (tensor, shape) in outputs.items():
+            renames.append(helper.make_node("Identity", [tensor], [name]))
+            results.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
         graph = helper.make_graph(
             self._nodes + renames, "sightlore", self._inputs, results, self._constants
         )
-        opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=8)
-        helper.set_model_props(model, metadata or {})
+        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
         return bytes(model.SerializeToString())
 
     def _integer_product(self, x: str, weight: Floats) -> str:

@@ -3,8 +3,9 @@
 import os
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -28,26 +29,48 @@ RUNTIMES = {
 CPU, CPU_FLOAT, CUDA = RUNTIMES.values()
 
 
+# By graph, runtime and threads, so that encoders that differ only in name or speed share weights.
+_SESSIONS: dict[tuple[str, Runtime, int], Any] = {}
+_LOCK = threading.Lock()
+
+
 class OnnxModel:
     """A graph that is built once and cached, with a session for each way of sharing the cores."""
 
-    def __init__(self, build: Callable[[bool], bytes], reporter: Reporter) -> None:
-        self._build, self._reporter, self._runtime = build, reporter, choose_runtime(reporter)
-        self._sessions: dict[int, Any] = {}
-        self._lock = threading.Lock()
-        self.precision = "int8" if self._runtime.quantised else "float"
+    def __init__(
+        self, name: str, build: Callable[[bool, Reporter], bytes], runtime: Runtime
+    ) -> None:
+        """`name` changes whenever the graph does. `build` is told whether to quantise."""
+        self._name, self._build, self._runtime = name, build, runtime
+        self.key = self._key(runtime.quantised)
 
-    def session(self, key: str, streams: int) -> Any:
-        threads = max(1, core_count() // streams)
-        with self._lock:
-            if threads not in self._sessions:
-                graph = Cache("graphs").get_or_make(key, self._prepare)
-                self._sessions[threads] = open_session(graph, self._runtime, threads)
-        return self._sessions[threads]
+    def graph(self, quantised: bool, reporter: Reporter) -> bytes:
+        def build() -> bytes:
+            reporter.note("Preparing the encoder, once.")
+            return self._build(quantised, reporter)
 
-    def _prepare(self) -> bytes:
-        self._reporter.note("Preparing the encoder, once.")
-        return self._build(self._runtime.quantised)
+        return Cache("graphs-2").get_or_make(self._key(quantised), build)
+
+    def session(self, streams: int, reporter: Reporter) -> Any:
+        graph = partial(self.graph, self._runtime.quantised, reporter)
+        return shared_session(self.key, graph, self._runtime, max(1, core_count() // streams))
+
+    def run(self, inputs: Mapping[str, Any], streams: int) -> dict[str, Any]:
+        session = self.session(streams, Reporter(quiet=True))
+        names = [output.name for output in session.get_outputs()]
+        return dict(zip(names, session.run(names, inputs), strict=True))
+
+    def _key(self, quantised: bool) -> str:
+        return f"{self._name}-{'int8' if quantised else 'float'}"
+
+
+def shared_session(key: str, graph: Callable[[], bytes], runtime: Runtime, threads: int) -> Any:
+    if (session := _SESSIONS.get(place := (key, runtime, threads))) is not None:
+        return session
+    with _LOCK:
+        if place not in _SESSIONS:
+            _SESSIONS[place] = open_session(graph(), runtime, threads)
+    return _SESSIONS[place]
 
 
 def choose_runtime(reporter: Reporter) -> Runtime:
@@ -67,7 +90,7 @@ def choose_runtime(reporter: Reporter) -> Runtime:
 
 
 def open_session(graph: bytes, runtime: Runtime, threads: int) -> Any:
-    onnxruntime = _onnxruntime()
+    onnxruntime = import_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -78,7 +101,7 @@ def open_session(graph: bytes, runtime: Runtime, threads: int) -> Any:
 
 def _cuda_works() -> bool:
     """The GPU build lists CUDA even with no device, and then falls back to the CPU unasked."""
-    onnxruntime = _onnxruntime()
+    onnxruntime = import_onnxruntime()
     if CUDA.provider not in onnxruntime.get_available_providers():
         return False
     from sightlore.concepts.encoders.onnx_graph import Graph
@@ -89,7 +112,7 @@ def _cuda_works() -> bool:
     return CUDA.provider in open_session(probe, CUDA, 1).get_providers()
 
 
-def _onnxruntime() -> ModuleType:
+def import_onnxruntime() -> ModuleType:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, when the library loads
     import onnxruntime
 

@@ -11,6 +11,8 @@ from sightlore.concepts.encoders.onnx_graph import Affine, Graph
 
 @dataclass(frozen=True)
 class StateDict:
+    """Published weights by name, each read when it is asked for."""
+
     read: Callable[[str], Floats]
     prefix: str = ""
 

@@ -7,11 +7,19 @@ from pathlib import Path
 from sightlore.common import defaults
 from sightlore.common.arguments import as_list
 from sightlore.common.errors import SightloreError
-from sightlore.common.files import PathLike, write_folder, write_whole
+from sightlore.common.files import (
+    PathLike,
+    require_absent,
+    require_vacant,
+    write_folder,
+    write_whole,
+)
 from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
+from sightlore.concepts.datasets.dataset import Dataset
 from sightlore.concepts.datasets.writing import LAYOUTS, credits
-from sightlore.concepts.export.dataset import Dataset, box_photos
+from sightlore.concepts.export.labelling import box_photos
+from sightlore.concepts.features.index import open_if_whole
 from sightlore.concepts.model import Model
 from sightlore.concepts.sources.licences import licence_code, parse_licences
 from sightlore.concepts.sources.recovery import recover
@@ -40,27 +48,27 @@ def export(
     if not (0 <= val_share < 1 and 0 < min_score <= 1):
         raise SightloreError("Give --val-share and --min-score between 0 and 1.")
     loaded = Model(Path(model), encoder, reporter)
-    if target.exists() and (format == "onnx" or target.is_file() or any(target.iterdir())):
-        raise SightloreError(f"{target} exists, so it is left alone. Choose another --out.")
+    (require_absent if format == "onnx" else require_vacant)(target)
     if format == "onnx":
-        from sightlore.concepts.export.detector_graph import detector_graph
+        from sightlore.concepts.export.onnx_model import onnx_model
 
-        write_whole({target: detector_graph(loaded, min_score)})
+        write_whole({target: onnx_model(loaded, min_score, reporter)})
         return target
 
-    lesson, licences = storage.read_config(loaded.path), parse_licences(as_list(licenses))
+    config, licences = storage.read_config(loaded.path), parse_licences(as_list(licenses))
     names = {e.file for concept in loaded.concepts for e in concept.variants[0].examples}
-    chosen = [photo for photo in lesson.photos if photo.name in names]
+    chosen = [photo for photo in config.photos if photo.name in names]
     if licences:
         chosen = [p for p in chosen if p.credit and licence_code(p.credit.licence) in licences]
         if not chosen:
             raise SightloreError(f"No photo is under {', '.join(licences)}. Allow more licences.")
-    chosen = recover(chosen, lesson.source, photos, reporter)
-    items = box_photos(loaded, chosen, lesson.open_index(), min_score, val_share, reporter)
+    chosen = recover(chosen, config.source, photos, reporter)
+    index = open_if_whole(Path(config.index)) if config.index else None
+    items = box_photos(loaded, chosen, index, min_score, val_share, reporter)
     as_classes = variants == "classes"
     kinds = [kind for c in loaded.concepts for kind in (c.variants if as_classes else [c])]
     dataset = Dataset(
-        items, list(dict.fromkeys(kind.name for kind in kinds)), as_classes, lesson.notice
+        items, list(dict.fromkeys(kind.name for kind in kinds)), as_classes, config.notice
     )
     write_folder(target, chain(LAYOUTS[format](dataset), credits(dataset)))
     boxes = sum(len(item.detections) for item in items)

@@ -7,20 +7,19 @@ import threading
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from sightlore.common.cache import cache_root
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import name_as_text, stamp, text_as_path
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.records import DroppedPhoto
-from sightlore.concepts.sources import Photo
+from sightlore.concepts.features.encoder import Encoder
+from sightlore.concepts.records import DroppedPhoto, Photo
 from sightlore.media import archives
 from sightlore.media.images import image_digest
 
-FILE, FORMAT, VERSION = "index.sqlite", "sightlore-index", 1
+FILE, FORMAT, VERSION = "index.sqlite", "sightlore-index", 2
 PATIENCE = 120  # seconds to wait for another run's write
 LENIENT = "surrogateescape"  # names are stored as bytes, since they need not be valid text
 _TABLES = """
@@ -38,25 +37,41 @@ class IndexHeader:
     encoder: str
     fingerprint: str
     fast: bool
+    recipe: int  # the encoder's, when the regions were made
+
+    @classmethod
+    def from_json(cls, text: str, folder: Path) -> "IndexHeader":
+        stored = json.loads(text)
+        if stored.pop("format") != FORMAT or (version := stored.pop("version")) > VERSION:
+            raise SightloreError(f"The index {folder} has a newer format. Upgrade Sightlore.")
+        if version == 1:  # each encoder had one recipe while that format was written
+            stored["recipe"] = 2 if stored["fingerprint"].startswith("owlvit") else 1
+        return cls(**stored)
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, "version": VERSION} | vars(self))
+
+    def is_made_by(self, encoder: Encoder) -> bool:
+        return (self.fingerprint, self.recipe) == (encoder.fingerprint, encoder.recipe)
 
 
 @dataclass(frozen=True)
 class IndexedPhoto:
-    glance: bytes
-    sighting: bytes
+    thumbnail: bytes
+    regions: bytes
 
     @property
     def checksum(self) -> int:
-        return zlib.crc32(self.sighting, zlib.crc32(self.glance))
+        return zlib.crc32(self.regions, zlib.crc32(self.thumbnail))
 
 
 @dataclass(frozen=True)
 class Entry:
     name: str
-    stamp: str  # of the file, or of its shard, when it was looked at
+    stamp: str  # of the file, or of its shard, when it was encoded
     digest: str | None  # None for an unreadable photo
     problem: str | None = None
-    look: IndexedPhoto | None = None  # None if the index has it already
+    photo: IndexedPhoto | None = None  # None if the index has it already
 
 
 def is_index(folder: Path) -> bool:
@@ -82,17 +97,15 @@ def _key(name: str) -> bytes:
 class Index:
     """Also a source of photos. Each write is a transaction, which is kept whole or not at all."""
 
-    def __init__(self, folder: Path, facts: IndexHeader | None = None) -> None:
-        """With `facts`, an index that does not exist yet is made."""
+    def __init__(self, folder: Path, header: IndexHeader | None = None) -> None:
+        """With `header`, an index that does not exist yet is made, and an outdated one emptied."""
         self.folder, self._lock = folder, threading.Lock()
-        if facts:
-            self._create(facts)
+        if header:
+            self._create(header)
         with self._opened() as database:
-            stored = json.loads(database.execute("select facts from facts").fetchone()[0])
-            if (stored.pop("format"), stored.pop("version")) != (FORMAT, VERSION):
-                raise SightloreError(f"The index {folder} has a newer format. Upgrade Sightlore.")
-            self.facts = IndexHeader(**stored)
-        self._source = Path(self.facts.source)
+            (stored,) = database.execute("select facts from facts").fetchone()
+            self.header = IndexHeader.from_json(stored, folder)
+        self._source = Path(self.header.source)
 
     def photos(self, reporter: Reporter) -> tuple[list[Photo], list[DroppedPhoto]]:
         query = "select name, texts, year, digest is not null or problem is not null from photos"
@@ -111,7 +124,7 @@ class Index:
                 )
         return photos, []
 
-    def look(self, path: Path) -> IndexedPhoto | None:
+    def get(self, path: Path) -> IndexedPhoto | None:
         """None for a photo that it lacks, that has been edited since, or whose entry is damaged."""
         if not path.is_relative_to(self._source):
             return None
@@ -121,8 +134,8 @@ class Index:
         with suppress(SightloreError), self._opened() as database:
             for stamped, digest, checksum, *parts in database.execute(query, [name]):
                 unchanged = photo_stamp(path) in (stamped, None) or image_digest(path) == digest
-                if unchanged and (look := IndexedPhoto(*parts)).checksum == checksum:
-                    return look
+                if unchanged and (photo := IndexedPhoto(*parts)).checksum == checksum:
+                    return photo
         return None
 
     def list_photos(self, photos: Sequence[Photo]) -> dict[str, Entry]:
@@ -144,8 +157,8 @@ class Index:
     def add(self, entries: Iterable[Entry]) -> None:
         with self._opened() as database, database:
             for entry in entries:
-                if look := entry.look:
-                    row = entry.digest, look.checksum, look.glance, look.sighting
+                if photo := entry.photo:
+                    row = entry.digest, photo.checksum, photo.thumbnail, photo.regions
                     database.execute("replace into looks values (?, ?, ?, ?)", row)
                 database.execute(
                     "update photos set stamp = ?, digest = ?, problem = ? where name = ?",
@@ -163,20 +176,24 @@ class Index:
                 "(select digest from photos where digest is not null)"
             )
 
-    def _create(self, facts: IndexHeader) -> None:
+    def _create(self, header: IndexHeader) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         with self._opened("rwc") as database, database:
             database.executescript(f"begin immediate; {_TABLES}")
             stored = database.execute("select facts from facts").fetchone()
-            wanted: dict[str, Any] = {"format": FORMAT, "version": VERSION} | vars(facts)
             if not stored:
-                database.execute("insert into facts values (?)", [json.dumps(wanted)])
-            elif (held := json.loads(stored[0])) | {"encoder": facts.encoder} != wanted:
+                database.execute("insert into facts values (?)", [header.to_json()])
+                return
+            held = IndexHeader.from_json(stored[0], self.folder)
+            if replace(held, encoder=header.encoder, recipe=header.recipe) != header:
                 raise SightloreError(
-                    f"{self.folder} is an index of {held['source']} by {held['encoder']}"
-                    f"{' with --fast' * held['fast']}, in format {held['version']}, so it is left "
-                    "alone. Choose another --out."
+                    f"{self.folder} is an index of {held.source} by {held.encoder}"
+                    f"{' with --fast' * held.fast}, so it is left alone. Choose another --out."
                 )
+            if held.recipe != header.recipe:
+                database.execute("delete from looks")
+                database.execute("update photos set stamp = null, digest = null, problem = null")
+                database.execute("update facts set facts = ?", [header.to_json()])
 
     @contextmanager
     def _opened(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:

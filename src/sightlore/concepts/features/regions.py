@@ -1,85 +1,125 @@
-"""What an encoder sees in a photo. Everything that is learned is linear in these numbers."""
+"""What an encoder gives for a photo. Everything that is learned is linear in these numbers."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from safetensors import numpy as safetensors
 
-from sightlore.common.arrays import Floats, Ints
-from sightlore.concepts.records import Box
+from sightlore.common.arrays import Floats, Ints, namespace, unit
+from sightlore.concepts.features.linear import Linear
+
+
+@dataclass(frozen=True)
+class Features:
+    """What describes regions. The fields share one matrix, so that a classifier is one product.
+
+    Their order is known here alone. Stored classifiers depend on it.
+    """
+
+    matrix: Floats  # (..., width)
+
+    @classmethod
+    def of(cls, *, embeddings: Floats, offsets: Floats, objectness: Floats) -> "Features":
+        fields = [embeddings, offsets[..., None], objectness[..., None]]
+        return cls(namespace(embeddings).concat(fields, axis=-1))
+
+    @property
+    def embeddings(self) -> Floats:
+        return self.matrix[..., :-2]
+
+    @property
+    def offsets(self) -> Floats:
+        """What every class's logit gains: OWL-ViT's own shift, or DINOv2's log size."""
+        return self.matrix[..., -2]
+
+    @property
+    def objectness(self) -> Floats:
+        """The logit of being any object."""
+        return self.matrix[..., -1]
+
+    @property
+    def appearance(self) -> Floats:
+        """The embedding with its offset, at length one: for comparing regions by cosine."""
+        return unit(self.matrix[..., :-1])
+
+    @property
+    def width(self) -> int:
+        return int(self.matrix.shape[-1])
+
+    @property
+    def appearance_width(self) -> int:
+        return self.width - 1
+
+    def __getitem__(self, rows: Any) -> "Features":
+        return Features(self.matrix[rows])
+
+    def logits(self, classifier: Linear) -> Floats:
+        return classifier(self.matrix)
+
+
+def per_feature(
+    width: int, *, embedding: float = 0, offset: float = 0, objectness: float = 0
+) -> Floats:
+    """(width,): a number for each feature, such as its weight or its penalty."""
+    features = Features(np.full(width, embedding, np.float32))
+    features.offsets[...], features.objectness[...] = offset, objectness
+    return features.matrix
 
 
 @dataclass(frozen=True)
 class Regions:
-    """The regions of one photo or, with a leading axis, of many."""
+    """One photo's: one or more, the likeliest object first."""
 
     boxes: Floats  # (regions, 4), xyxy as fractions of the photo
-    features: Floats  # (regions, features); the last feature is the logit of being any object
-    scene: Floats  # (scene features,)
+    features: Features
+    scene: Floats  # (scene width,), which describes the whole photo
 
-    @classmethod
-    def stack(cls, photos: Iterable["Regions"], count: int) -> "Regions":
-        """One photo at a time, so that memory never holds them twice."""
-        stacks: list[Floats] = []
-        for k, photo in enumerate(photos):
-            parts = vars(photo).values()
-            stacks = stacks or [np.empty((count, *part.shape), np.float32) for part in parts]
-            for stack, part in zip(stacks, parts, strict=True):
-                stack[k] = part
-        return cls(*stacks)
+    def take(self, rows: Ints) -> "Regions":
+        xp = namespace(self.boxes)
+        features = Features(xp.take(self.features.matrix, rows, axis=0))
+        return Regions(xp.take(self.boxes, rows, axis=0), features, self.scene)
 
-    def __len__(self) -> int:
-        return len(self.boxes)
+    def logits(self, classifier: Linear) -> Floats:
+        return self.features.logits(classifier)
 
-    def __getitem__(self, photos: Ints) -> "Regions":
-        return Regions(self.boxes[photos], self.features[photos], self.scene[photos])
 
-    def one(self, photo: int) -> "Regions":
-        return Regions(self.boxes[photo], self.features[photo], self.scene[photo])
-
-    @property
-    def objectness(self) -> Floats:
-        return self.features[..., -1]
-
-    def logits(self, weights: Floats) -> Floats:
-        """Weights (features + 1,) or (features + 1, n) end with their bias."""
-        flat = self.features.reshape(-1, self.features.shape[-1])
-        logits = flat @ weights[:-1].astype(np.float32) + weights[-1].astype(np.float32)
-        return np.asarray(logits.reshape(self.features.shape[:-1] + weights.shape[1:]))
+def in_context(features: Features, scenes: Floats) -> Floats:
+    """What variants are told apart by: appearance, and the scene of all or of each."""
+    xp, appearance = namespace(scenes), features.appearance
+    joined: Floats = xp.concat([appearance, xp.zeros_like(appearance[:, :1]) + scenes], axis=1)
+    return joined
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """One photo's regions with its upright size, as the cache keeps them."""
+class EncodedPhoto:
+    """A photo's regions with its upright size, as the cache and the index keep them."""
 
     regions: Regions
     width: int
     height: int
 
     def to_bytes(self) -> bytes:
-        """A byte a feature, but for the last two, which are on a scale of their own."""
-        looks, last = np.split(self.regions.features, [-2], axis=1)
-        steps = np.maximum(abs(looks).max(axis=1, keepdims=True), 1e-6) / 127
+        """Embeddings take a byte a number, with a step for each region."""
+        features = self.regions.features
+        steps = np.maximum(abs(features.embeddings).max(axis=1), 1e-6) / 127
+        rest = np.stack([steps, features.offsets, features.objectness], axis=1)
+        levels = np.rint(features.embeddings / steps[:, None])
         return safetensors.save(
             {
                 "boxes": np.ascontiguousarray(self.regions.boxes, np.float32),
-                "looks": np.ascontiguousarray(np.rint(looks / steps), np.int8),
-                "rest": np.ascontiguousarray(np.hstack([steps, last]), np.float32),
+                "looks": np.ascontiguousarray(levels, np.int8),
+                "rest": np.ascontiguousarray(rest, np.float32),
                 "scene": np.ascontiguousarray(self.regions.scene, np.float16),
                 "size": np.array([self.width, self.height]),
             }
         )
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Sighting":
+    def from_bytes(cls, stored: bytes) -> "EncodedPhoto":
         arrays = safetensors.load(stored)
-        steps, last = np.split(arrays["rest"], [1], axis=1)
-        features = np.hstack([arrays["looks"] * steps, last])
+        steps, offsets, objectness = arrays["rest"].T
+        embeddings = arrays["looks"] * steps[:, None]
+        features = Features.of(embeddings=embeddings, offsets=offsets, objectness=objectness)
         regions = Regions(arrays["boxes"], features, arrays["scene"].astype(np.float32))
         return cls(regions, *arrays["size"].tolist())
-
-
-def in_pixels(box: Floats, width: int, height: int) -> Box:
-    x0, y0, x1, y1 = box.tolist()
-    return round(x0 * width, 1), round(y0 * height, 1), round(x1 * width, 1), round(y1 * height, 1)

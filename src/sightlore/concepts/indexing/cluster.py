@@ -13,16 +13,17 @@ from sightlore.common.errors import SightloreError
 from sightlore.common.files import text_as_path
 from sightlore.common.parallel import core_count
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.encoders import Encoder, open_encoder
+from sightlore.concepts.encoders.registry import open_encoder
+from sightlore.concepts.features.encoder import Encoder
 from sightlore.concepts.features.index import Entry, IndexedPhoto, IndexHeader, photo_stamp
-from sightlore.concepts.indexing.encoding import encode_photo
+from sightlore.concepts.indexing.encoding import index_photo
 
 TASK_PHOTOS = 32  # what the loss of a worker costs
 ROUND_PHOTOS = 200_000  # listed to the cluster at a time
 
 
 def encode_on_ray(
-    address: str, digests: Mapping[str, str | None], facts: IndexHeader
+    address: str, digests: Mapping[str, str | None], header: IndexHeader
 ) -> Iterator[Entry]:
     """`digests` are the photos' names, each with the digest that it had before, if any."""
     ray = _connect(address)
@@ -30,12 +31,12 @@ def encode_on_ray(
         rows = ({"name": json.dumps(name), "held": held or ""} for name, held in digests.items())
         while some := list(islice(rows, ROUND_PHOTOS)):
             photos = ray.data.from_items(some, override_num_blocks=-(-len(some) // TASK_PHOTOS))
-            for row in photos.map(_encode_row, fn_args=[facts], num_cpus=1).iter_rows():
+            for row in photos.map(_encode_row, fn_args=[header], num_cpus=1).iter_rows():
                 name = json.loads(row["name"])
-                look = IndexedPhoto(row["glance"], row["sighting"]) if row["sighting"] else None
+                photo = IndexedPhoto(row["thumbnail"], row["regions"]) if row["regions"] else None
                 # Stamps differ between machines, and only this one's are compared.
-                stamp = photo_stamp(Path(facts.source, text_as_path(name))) or ""
-                yield Entry(name, stamp, row["digest"] or None, row["problem"] or None, look)
+                stamp = photo_stamp(Path(header.source, text_as_path(name))) or ""
+                yield Entry(name, stamp, row["digest"] or None, row["problem"] or None, photo)
     except ray.exceptions.RayError as error:
         raise SightloreError(
             f"The Ray cluster failed ({str(error).strip().splitlines()[-1]}). Run again to resume."
@@ -62,24 +63,26 @@ def _connect(address: str) -> Any:
     return ray
 
 
-def _encode_row(row: dict[str, Any], facts: IndexHeader) -> dict[str, Any]:
-    source = Path(facts.source)
+def _encode_row(row: dict[str, Any], header: IndexHeader) -> dict[str, Any]:
+    source = Path(header.source)
     if not source.exists():
         raise SightloreError(f"a worker lacks {source}; mount the photos there on every machine")
-    entry = encode_photo(
+    entry = index_photo(
         json.loads(row["name"]),
         source=source,
         held=[row["held"]],
-        encoder=_worker_encoder(facts),
+        encoder=_worker_encoder(header),
         streams=core_count(),
     )
     found = {"name": row["name"], "digest": entry.digest or "", "problem": entry.problem or ""}
-    return found | vars(entry.look or IndexedPhoto(b"", b""))
+    return found | vars(entry.photo or IndexedPhoto(b"", b""))
 
 
 @cache
-def _worker_encoder(facts: IndexHeader) -> Encoder:
-    encoder = open_encoder(facts.encoder, Reporter(quiet=True), facts.fast)
-    if encoder.fingerprint != facts.fingerprint:
-        raise SightloreError(f"a worker has other weights for {facts.encoder}")
+def _worker_encoder(header: IndexHeader) -> Encoder:
+    encoder = open_encoder(header.encoder, Reporter(quiet=True), header.fast)
+    if not header.is_made_by(encoder):
+        raise SightloreError(
+            f"a worker has another Sightlore, or other weights for {header.encoder}"
+        )
     return encoder

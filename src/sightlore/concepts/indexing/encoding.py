@@ -5,14 +5,14 @@ from pathlib import Path
 
 from sightlore.common.errors import UnreadableImage
 from sightlore.common.files import text_as_path
-from sightlore.concepts.encoders import Encoder
-from sightlore.concepts.features.extraction import regions_cache, sight
+from sightlore.concepts.features.encoder import Encoder
+from sightlore.concepts.features.extraction import encode_photo, regions_cache
 from sightlore.concepts.features.index import Entry, IndexedPhoto, photo_stamp
 from sightlore.media.images import content_digest
 from sightlore.media.thumbnails import make_thumbnail
 
 
-def encode_photo(
+def index_photo(
     name: str, *, source: Path, held: Container[str], encoder: Encoder, streams: int
 ) -> Entry:
     """`held` has the digests of photos that need no encoding, such as renamed ones."""
@@ -21,7 +21,9 @@ def encode_photo(
     try:
         if (digest := content_digest(path)) in held:
             return Entry(name, stamp, digest)
-        sighting = regions_cache(encoder).get(digest) or sight(path, encoder, streams)
-        return Entry(name, stamp, digest, look=IndexedPhoto(make_thumbnail(path), sighting))
+        regions = (
+            regions_cache(encoder).get(digest) or encode_photo(path, encoder, streams).to_bytes()
+        )
+        return Entry(name, stamp, digest, photo=IndexedPhoto(make_thumbnail(path), regions))
     except UnreadableImage as error:
         return Entry(name, stamp, None, error.reason)

@@ -12,7 +12,7 @@ from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, require_vacant
 from sightlore.common.parallel import map_in_order
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.encoders import open_encoder
+from sightlore.concepts.encoders.registry import open_encoder
 from sightlore.concepts.features.extraction import stream_count
 from sightlore.concepts.features.index import FILE as INDEX_FILE
 from sightlore.concepts.features.index import (
@@ -24,7 +24,7 @@ from sightlore.concepts.features.index import (
     photo_stamp,
     usual_place,
 )
-from sightlore.concepts.indexing.encoding import encode_photo
+from sightlore.concepts.indexing.encoding import index_photo
 from sightlore.concepts.sources.folder import FolderSource
 
 SAVE_EVERY = 2.0  # seconds
@@ -58,8 +58,8 @@ def index(
     collection = FolderSource(origin)
     photos, _ = collection.photos(reporter)
     opened = open_encoder(str(encoder), reporter, fast)
-    facts = IndexHeader(str(collection.root), opened.name, opened.fingerprint, fast)
-    store, root = Index(folder, facts), collection.root
+    header = IndexHeader(str(collection.root), opened.name, opened.fingerprint, fast, opened.recipe)
+    store, root = Index(folder, header), collection.root
 
     known = store.list_photos(photos)
     stale, unreadable = {}, 0
@@ -70,18 +70,20 @@ def index(
     if ray and stale:
         from sightlore.concepts.indexing.cluster import encode_on_ray
 
-        entries = encode_on_ray(ray, stale, facts)
+        entries = encode_on_ray(ray, stale, header)
     else:
         streams = stream_count(len(stale))
+        if stale:
+            opened.prepare(streams, reporter)
         encode = partial(
-            encode_photo, source=root, held=store.digests(), encoder=opened, streams=streams
+            index_photo, source=root, held=store.digests(), encoder=opened, streams=streams
         )
         entries = map_in_order(encode, stale, streams)
 
     encoded = 0
-    for batch in _timed_batches(reporter.track(entries, "Looking at photos", len(stale))):
+    for batch in _timed_batches(reporter.track(entries, "Encoding photos", len(stale))):
         store.add(batch)
-        encoded += sum(entry.look is not None for entry in batch)
+        encoded += sum(entry.photo is not None for entry in batch)
         for entry in batch:
             if entry.problem:
                 unreadable += 1

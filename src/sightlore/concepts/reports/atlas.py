@@ -11,11 +11,10 @@ import jinja2
 
 from sightlore.common.errors import UnreadableImage
 from sightlore.common.parallel import core_count, map_in_order
-from sightlore.concepts.records import Concept, DroppedPhoto, DroppedPhrase
-from sightlore.concepts.reports.similarity import PhraseEmbeddings
+from sightlore.concepts.records import Concept, DroppedPhoto, DroppedPhrase, Photo
 from sightlore.concepts.reports.variance_graph import HEIGHT, WIDTH, variance_graph
-from sightlore.concepts.sources import Photo
 from sightlore.concepts.text.kinds import KINDS, PLAIN
+from sightlore.concepts.text.similarity import PhraseEmbeddings
 from sightlore.media.images import Picture, open_picture
 
 PHOTOS_SHOWN = 8
@@ -33,11 +32,11 @@ def render_atlas(
     concepts: Sequence[Concept],
     dropped_photos: Sequence[DroppedPhoto],
     photos: Mapping[str, Photo],
-    looks: PhraseEmbeddings,
+    embeddings: PhraseEmbeddings,
     notice: str,
 ) -> str:
     variants = [variant for concept in concepts for variant in concept.variants + concept.parts]
-    graphs = [variance_graph(concept, looks, list(photos)) for concept in concepts]
+    graphs = [variance_graph(concept, embeddings, list(photos)) for concept in concepts]
     senses = [sense for concept in concepts for sense in concept.senses]
     files = sorted(
         {example.file for variant in variants for example in variant.examples[:PHOTOS_SHOWN]}

@@ -6,7 +6,7 @@ import numpy as np
 
 from sightlore.common.arrays import Floats
 from sightlore.concepts.records import BoxedPhoto, Concept
-from sightlore.concepts.reports.similarity import PhraseEmbeddings
+from sightlore.concepts.text.similarity import PhraseEmbeddings
 
 WIDTH, HEIGHT = 1100, 560
 LETTER, LINE = 7.4, 27  # the room that a label takes
@@ -24,8 +24,10 @@ class Node:
     examples: list[BoxedPhoto]  # empty for that one, whose photos are the variant's
 
 
-def variance_graph(concept: Concept, table: PhraseEmbeddings, photo_names: list[str]) -> list[Node]:
-    mentions = {m.text: m for m in table.mentions if m.concept == concept.name and m.key}
+def variance_graph(
+    concept: Concept, embeddings: PhraseEmbeddings, photo_names: list[str]
+) -> list[Node]:
+    mentions = {m.text: m for m in embeddings.mentions if m.concept == concept.name and m.key}
     leaders = [(k, v.name) for k, v in enumerate(concept.variants) if v.name in mentions]
     if len(leaders) < 2:
         return []
@@ -39,7 +41,7 @@ def variance_graph(concept: Concept, table: PhraseEmbeddings, photo_names: list[
     texts = [text for _, text in leaders + others]
     boxed = {example.file: example for example in concept.variants[0].examples}
     places = _spread_out(
-        table.layout([mentions[text] for text in texts]),
+        embeddings.layout([mentions[text] for text in texts]),
         np.array([LETTER * len(t) + 22 for t in texts]),
     )
     numbers = [k for k, _ in leaders]
@@ -53,7 +55,7 @@ def variance_graph(concept: Concept, table: PhraseEmbeddings, photo_names: list[
                 x,
                 y,
                 numbers.index(variant),
-                [boxed[photo_names[table.photos[r]]] for r in rows],
+                [boxed[photo_names[embeddings.photos[r]]] for r in rows],
             )
         )
     return nodes

@@ -9,9 +9,8 @@ from sightlore.common.files import write_whole
 from sightlore.common.net.api import ServiceError
 from sightlore.common.net.client import Client, FetchError
 from sightlore.common.parallel import map_in_order
-from sightlore.concepts.records import DroppedPhoto
-from sightlore.concepts.sources import Photo
-from sightlore.concepts.sources.services import Service
+from sightlore.concepts.records import DroppedPhoto, Photo
+from sightlore.concepts.sources.services.service import Service
 from sightlore.media.images import open_picture
 from sightlore.media.thumbnails import cached_thumbnail
 

@@ -11,8 +11,7 @@ from pathlib import Path
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import name_as_text, read_text
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.records import DroppedPhoto
-from sightlore.concepts.sources import Photo
+from sightlore.concepts.records import DroppedPhoto, Photo
 from sightlore.concepts.sources.metadata import READERS
 from sightlore.media import archives
 from sightlore.media.images import is_image_name, list_files, require_images

@@ -7,7 +7,7 @@ from pathlib import Path
 from sightlore.common.defaults import SERVICES
 from sightlore.common.files import PathLike, text_as_path
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.sources import Photo
+from sightlore.concepts.records import Photo
 from sightlore.media.archives import is_present
 
 
@@ -26,7 +26,7 @@ def recover(
         return list(photos)
     from sightlore.common.net.client import Client
     from sightlore.concepts.sources.downloads import download, is_downloaded
-    from sightlore.concepts.sources.services import open_service
+    from sightlore.concepts.sources.services.registry import open_service
 
     if missing := [photo for photo in photos if photo.url and not is_downloaded(photo)]:
         service = open_service(source)

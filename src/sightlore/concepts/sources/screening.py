@@ -9,8 +9,7 @@ from sightlore.common.errors import UnreadableImage
 from sightlore.common.parallel import core_count, map_in_order
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.features.index import Index
-from sightlore.concepts.records import DroppedPhoto
-from sightlore.concepts.sources import Photo
+from sightlore.concepts.records import DroppedPhoto, Photo
 from sightlore.media.thumbnails import THUMBNAIL_SIZE, Thumbnail, cached_thumbnail
 
 MAX_ASPECT = 2.5
@@ -28,19 +27,19 @@ def screen(
     """The photos to learn from, and why each other one went. A copy's text goes to its original."""
     usable: list[tuple[Photo, Thumbnail]] = []
     dropped: list[DroppedPhoto] = []
-    glances = map_in_order(partial(_glance, index=index), photos, core_count())
-    tracked = reporter.track(glances, "Checking photos", len(photos))
-    for glance, photo in zip(tracked, photos, strict=True):
-        if isinstance(glance, Thumbnail):
-            usable.append((replace(photo, year=photo.year or glance.year), glance))
+    thumbnails = map_in_order(partial(_thumbnail, index=index), photos, core_count())
+    tracked = reporter.track(thumbnails, "Checking photos", len(photos))
+    for thumbnail, photo in zip(tracked, photos, strict=True):
+        if isinstance(thumbnail, Thumbnail):
+            usable.append((replace(photo, year=photo.year or thumbnail.year), thumbnail))
             continue
-        dropped.append(glance)
-        if glance.reason.startswith("unreadable"):
-            reporter.note(f"Skipped {glance.file}, {glance.reason}.")
+        dropped.append(thumbnail)
+        if thumbnail.reason.startswith("unreadable"):
+            reporter.note(f"Skipped {thumbnail.file}, {thumbnail.reason}.")
 
     usable.sort(key=lambda each: -each[1].width * each[1].height)
     kept: dict[int, Photo] = {}
-    for k, original in enumerate(_originals([glance for _, glance in usable])):
+    for k, original in enumerate(_originals([thumbnail for _, thumbnail in usable])):
         photo = usable[k][0]
         if original == k:
             kept[k] = photo
@@ -55,43 +54,45 @@ def relative_groups(photos: list[Photo]) -> list[int]:
     """Each photo's group. Copies share one, and so do mirror images and slight crops."""
     from scipy.sparse.csgraph import connected_components
 
-    glances = map(_glance, photos)
+    thumbnails = map(_thumbnail, photos)
     blank = np.zeros(THUMBNAIL_SIZE * THUMBNAIL_SIZE * 3, np.float32)
-    thumbnails = np.array([g.thumbnail if isinstance(g, Thumbnail) else blank for g in glances])
-    mirrored = thumbnails.reshape(-1, THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3)[:, :, ::-1].reshape(
-        thumbnails.shape
+    values = np.array([g.values if isinstance(g, Thumbnail) else blank for g in thumbnails])
+    mirrored = values.reshape(-1, THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3)[:, :, ::-1].reshape(
+        values.shape
     )
-    related = thumbnails @ thumbnails.T > RELATIVE_CORRELATION * len(blank)
-    related |= thumbnails @ mirrored.T > RELATIVE_CORRELATION * len(blank)
+    related = values @ values.T > RELATIVE_CORRELATION * len(blank)
+    related |= values @ mirrored.T > RELATIVE_CORRELATION * len(blank)
     return list(map(int, connected_components(related, directed=False)[1]))
 
 
-def _glance(photo: Photo, index: Index | None = None) -> Thumbnail | DroppedPhoto:
+def _thumbnail(photo: Photo, index: Index | None = None) -> Thumbnail | DroppedPhoto:
     try:
-        look = index and index.look(photo.path)
-        glance = Thumbnail.from_bytes(look.glance if look else cached_thumbnail(photo.path))
+        indexed = index and index.get(photo.path)
+        thumbnail = Thumbnail.from_bytes(
+            indexed.thumbnail if indexed else cached_thumbnail(photo.path)
+        )
     except UnreadableImage as error:
         return DroppedPhoto(photo.name, f"unreadable: {error.reason}")
-    width, height = glance.width, glance.height
+    width, height = thumbnail.width, thumbnail.height
     if max(width, height) > MAX_ASPECT * min(width, height):
         return DroppedPhoto(photo.name, f"aspect ratio beyond {MAX_ASPECT} ({width}x{height})")
     if min(width, height) < MIN_SIDE:
         return DroppedPhoto(photo.name, f"too small ({width}x{height})")
-    return glance
+    return thumbnail
 
 
-def _originals(glances: list[Thumbnail]) -> list[int]:
+def _originals(thumbnails: list[Thumbnail]) -> list[int]:
     """For each photo, the first earlier photo that it is a copy of, or else itself."""
-    thumbnails = np.array([glance.thumbnail for glance in glances])
-    originals = list(range(len(glances)))
+    values = np.array([thumbnail.values for thumbnail in thumbnails])
+    originals = list(range(len(thumbnails)))
     block = 512
-    for start in range(0, len(glances), block):
-        alike = thumbnails[start : start + block] @ thumbnails[: start + block].T
-        for index, row in enumerate(alike / thumbnails.shape[1], start):
+    for start in range(0, len(thumbnails), block):
+        alike = values[start : start + block] @ values[: start + block].T
+        for index, row in enumerate(alike / values.shape[1], start):
             earlier = [
                 k for k in np.flatnonzero(row[:index] > COPY_CORRELATION) if originals[k] == k
             ]
-            largest = np.abs(thumbnails[earlier] - thumbnails[index]).max(axis=1)
+            largest = np.abs(values[earlier] - values[index]).max(axis=1)
             if len(earlier) and largest.min() < COPY_LARGEST_DIFFERENCE:
                 originals[index] = int(earlier[largest.argmin()])
     return originals

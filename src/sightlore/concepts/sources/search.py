@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from sightlore.common.files import safe_name
 from sightlore.common.net.api import ServiceError
 from sightlore.common.net.client import Client
-from sightlore.concepts.sources import Photo, download_path
+from sightlore.concepts.records import Photo
 from sightlore.concepts.sources.licences import licence_code
-from sightlore.concepts.sources.services import Hit, Service, plain_words
+from sightlore.concepts.sources.places import download_path
+from sightlore.concepts.sources.services.service import Hit, Service, plain_words
 
 FRUITLESS_PAGES = 3  # in a row; some servers repeat their last page for ever
 

@@ -1,1 +1,1 @@
-"""The steps of learning, each a plain function on regions. `pipeline` puts them in order."""
+"""The steps of learning, each a plain function on regions. `concepts.pipeline` has their order."""

@@ -7,105 +7,93 @@ import numpy as np
 
 from sightlore.common.arrays import Bools, Floats, sigmoid
 from sightlore.common.boxes import area
-from sightlore.concepts.detection.actions import situations
-from sightlore.concepts.detection.suppression import suppress_duplicates
-from sightlore.concepts.encoders import Encoder
-from sightlore.concepts.features.regions import Regions
+from sightlore.concepts.detection.actions import ActionHead, action_features
+from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
+from sightlore.concepts.features.encoder import Encoder
+from sightlore.concepts.features.linear import Calibration, Linear
+from sightlore.concepts.features.table import RegionTable
 from sightlore.concepts.text.general import EVERYDAY_NOUNS, PROPS
 from sightlore.concepts.text.kinds import actor_of
 from sightlore.concepts.text.words import Term, is_content, split_words
 from sightlore.concepts.training.grounding import MIN_PHOTOS, Grounding
-from sightlore.concepts.training.logistic import FIRM_PULL, Prior, fit_logistic
+from sightlore.concepts.training.logistic import Prior, fit_logistic
 from sightlore.concepts.training.presence import has_background
-from sightlore.concepts.training.text_query import KNOWN_LOGIT, SEEN_LOGIT, word_weights
+from sightlore.concepts.training.samples import Regulariser
+from sightlore.concepts.training.text_query import is_known, zero_shot_classifier
 
 ACTORS_A_PHOTO = 4
 BLOCK_WEIGHTS = (1.8, 1.0, 0.7, 0.6, 1.2, 1.5)  # itself, near, held, scene, props, prominence
 FAINT_ACTORS = 0.02  # the share of photos whose best actor is given less than even odds
-ACTOR_SLOPE = 4.0
 IDLE_LOGIT = 1.0  # more people do none of the actions than a folder of them suggests
-PULL = 1 / 30
+L2 = 1 / 30  # on blocks that are scaled to those weights
 
 
 @dataclass(frozen=True)
 class Action:
     actor: str
     grounding: Grounding  # of the actor
-    props: Floats
-    judges: Floats  # see `acting_logits`
+    head: ActionHead
 
 
 def learn_actions(
-    named: Mapping[Term, Bools], regions: Regions, encoder: Encoder
+    named: Mapping[Term, Bools], table: RegionTable, encoder: Encoder
 ) -> dict[Term, Action]:
     """Those of the terms that name an action, and have photos with and without it."""
     by_actor: dict[str, list[Term]] = {}
     for term, marks in named.items():
         if (actor := actor_of(term)) and marks.sum() >= MIN_PHOTOS and has_background(marks):
             by_actor.setdefault(actor, []).append(term)
-    actions = {}
+    actions, scales, text = {}, encoder.scales, encoder.scales.text
     for actor, terms in by_actor.items():
-        weights = word_weights(encoder.queries([actor])[:, 0])
-        best = regions.logits(weights).max(axis=1)
-        if not (terms := [t for t in terms if np.quantile(best[named[t]], 0.6) > KNOWN_LOGIT]):
+        classifier = zero_shot_classifier(encoder.queries([actor])[0], text)
+        best = table.max_by_photo(table.logits(classifier))
+        if not (terms := [term for term in terms if is_known(best[named[term]], text)]):
             continue
-        acting = np.any([named[term] for term in terms], axis=0)
-        middle = float(np.quantile(best[acting], FAINT_ACTORS).clip(KNOWN_LOGIT - 1, SEEN_LOGIT))
-        groundings = [
-            Grounding(
-                weights,
-                Prior(weights, FIRM_PULL),
-                named[t],
-                named[t] & (best > KNOWN_LOGIT - 1),
-                ACTOR_SLOPE,
-                middle,
-                True,
-                False,
-            )
-            for t in terms
-        ]
-        logits = regions.logits(groundings[0].calibrated(weights))
+        acting, faintest = np.stack([named[term] for term in terms], axis=1), text.known - 1
+        middle = np.quantile(best[acting.any(axis=1)], FAINT_ACTORS).clip(faintest, text.likely)
+        calibration = Calibration(text.actor_slope, float(middle))
         words = (word for term in terms for word in split_words(term.name)[1:])
         nouns = [*EVERYDAY_NOUNS, *PROPS, *filter(is_content, words)]
         props = encoder.queries(list(dict.fromkeys(nouns)), quick=True)
-        judges = _train_judges(regions, logits, props, np.stack([named[t] for t in terms], axis=1))
-        for k, (term, grounding) in enumerate(zip(terms, groundings, strict=True)):
+        classifiers = _train(table, calibration.apply(classifier), props, acting)
+        regulariser = Regulariser.toward(classifier, scales.l2_from_text, scales)
+        for k, term in enumerate(terms):
+            shown = named[term] & (best > faintest)
+            grounding = Grounding(classifier, regulariser, named[term], shown, calibration, True)
             # One can phone while walking, if the photos' text says so. Such actions are no rivals.
-            apart = [j for j, other in enumerate(terms) if named[other][named[term]].mean() < 0.1]
-            actions[term] = Action(actor, grounding, props, judges[:, [k, *apart]])
+            rivals = np.flatnonzero(acting[named[term]].mean(axis=0) < 0.1)
+            actions[term] = Action(actor, grounding, ActionHead(props, classifiers[[k, *rivals]]))
     return actions
 
 
-def _train_judges(regions: Regions, actor_logits: Floats, props: Floats, named: Bools) -> Floats:
+def _train(table: RegionTable, actor: Linear, props: Linear, named: Bools) -> Linear:
     """`named` is (photos, actions). A text is taken to be about the most prominent actor."""
-    rows, owners, leading = [], [], []
-    for photo, logits in enumerate(actor_logits):
-        seen = regions.one(photo)
-        kept = suppress_duplicates(seen.boxes, logits)[1]
+    by_photo, targets = [], []
+    for photo, marks in enumerate(named):
+        regions = table.of_photo(photo)
+        logits = regions.logits(actor)
+        kept = suppress_duplicates(Overlaps.of(regions.boxes), logits)[1]
         chosen = np.argsort(-kept)[: np.clip((kept > -0.5).sum(), 1, ACTORS_A_PHOTO)]
-        chosen = chosen[np.argsort(-sigmoid(kept[chosen]) * area(seen.boxes[chosen]) ** 0.7)]
-        rows.append(situations(seen, logits, props)[chosen])
-        owners += [photo] * len(chosen)
-        leading += [True] + [False] * (len(chosen) - 1)
-    inputs, leads = np.vstack(rows).astype(np.float32), np.array(leading)
-    look = regions.features.shape[-1] - 1
-    blocks = np.split(
-        inputs.std(axis=0) + 1e-6, np.cumsum([look] * 3 + [regions.scene.shape[-1], props.shape[1]])
-    )
-    scales = [1 / (block + block.mean()) for block in blocks]
+        chosen = chosen[np.argsort(-sigmoid(kept[chosen]) * area(regions.boxes[chosen]) ** 0.7)]
+        by_photo.append([block[chosen] for block in action_features(regions, logits, props)])
+        targets.append(np.outer(np.arange(len(chosen)) == 0, marks))
+    blocks = [np.vstack(block) for block in zip(*by_photo, strict=True)]
     gain = np.concatenate(
+        [w * _gain(block) for w, block in zip(BLOCK_WEIGHTS, blocks, strict=True)]
+    )
+    inputs, weights = np.hstack(blocks) * gain, np.ones(len(blocks[0]))
+    prior = Prior(Linear(0 * gain, np.zeros(())), np.full(len(gain), L2), iterations=200)
+    fitted = Linear.stack(
         [
-            w * scale / np.linalg.norm(block * scale)
-            for w, scale, block in zip(BLOCK_WEIGHTS, scales, blocks, strict=True)
+            fit_logistic(inputs, own, weights, prior)
+            for own in np.vstack(targets, dtype=np.float32).T
         ]
     )
-    prior = Prior(
-        np.zeros(inputs.shape[1] + 1, np.float32), PULL, last_two=(PULL, PULL), iterations=200
-    )
-    weights = np.ones(len(inputs))
-    judges = [
-        fit_logistic(inputs * gain, (marks & leads).astype(np.float32), weights, prior)
-        for marks in named[owners].T
-    ]
-    stacked = np.stack(judges, axis=1)
-    return np.vstack([stacked[:-1] * gain[:, None], stacked[-1] - IDLE_LOGIT], dtype=np.float32)
+    return Linear(fitted.weight * gain[:, None], fitted.bias - IDLE_LOGIT)
+
+
+def _gain(block: Floats) -> Floats:
+    """It evens out the columns, and gives the whole block a spread of one."""
+    spreads = block.std(axis=0) + 1e-6
+    gain = 1 / (spreads + spreads.mean())
+    return np.asarray(gain / np.linalg.norm(spreads * gain))

@@ -1,17 +1,19 @@
-"""A variant's components: clusters of its boxes, each trained into a detector of its own."""
+"""A variant's components: clusters of its boxes, each trained into a classifier of its own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from sightlore.common.arrays import Bools, Floats, Ints, unit
-from sightlore.concepts.features.regions import Regions
+from sightlore.common.arrays import Bools, Ints
+from sightlore.concepts.features.linear import Linear
+from sightlore.concepts.features.regions import Features
+from sightlore.concepts.features.table import RegionTable
 from sightlore.concepts.training.grounding import Grounding
-from sightlore.concepts.training.latent import Samples, mine_samples
-from sightlore.concepts.training.logistic import Prior
+from sightlore.concepts.training.latent import mine_samples
 from sightlore.concepts.training.merging import cover, lookalike_edges
 from sightlore.concepts.training.ranking import average_precision
+from sightlore.concepts.training.samples import Regulariser, Samples
 
 MAX_COMPONENTS = 6
 MIN_TRAINING, MIN_VALIDATION = 8, 4  # boxes, as in the paper
@@ -26,79 +28,69 @@ class Background:
     """What all of a concept's components are trained against."""
 
     training: Samples
-    validation: Floats  # (regions, features)
-    prior: Prior
+    validation: Ints  # rows
+    regulariser: Regulariser
 
     @classmethod
-    def of(cls, regions: Regions, grounding: Grounding) -> "Background":
-        logits = regions.logits(grounding.weights)
-        examples = mine_samples(regions, logits, grounding.named)
-        hardness = np.where(
-            examples.targets < 0.1, logits[examples.photos, examples.regions], -np.inf
-        )
+    def of(cls, table: RegionTable, grounding: Grounding) -> "Background":
+        logits = table.logits(grounding.classifier)
+        samples = mine_samples(table, logits, grounding.named)
+        hardness = np.where(samples.targets < 0.1, logits[samples.rows], -np.inf)
         count = min(NEGATIVES + VALIDATION_NEGATIVES, int(np.isfinite(hardness).sum()))
         hardest = np.argsort(-hardness)[:count]
-        held = examples.take(hardest[::4])
         return cls(
-            examples.take(np.delete(hardest, slice(None, None, 4))),
-            regions.features[held.photos, held.regions],
-            replace(grounding.prior, weights=grounding.weights),
+            samples.take(np.delete(hardest, slice(None, None, 4))),
+            samples.rows[hardest[::4]],
+            grounding.regulariser.centred_on(grounding.classifier),
         )
 
 
-def learn_components(
-    regions: Regions, photos: Ints, boxes: Ints, background: Background
-) -> list[Floats]:
-    """`boxes` are the variant's regions in its `photos`. Returns each component's weights."""
-    photos, boxes = photos[:MAX_CLUSTERED], boxes[:MAX_CLUSTERED]
-    features = regions.features[photos, boxes]
-    held = np.zeros(len(photos), bool)
+def learn_components(table: RegionTable, rows: Ints, background: Background) -> list[Linear]:
+    """`rows` are the variant's regions, one a photo."""
+    rows = rows[:MAX_CLUSTERED]
+    features, held = table.features[rows], np.zeros(len(rows), bool)
     clusters = _cluster(features)
     for cluster in clusters:
         held[np.flatnonzero(cluster)[::3]] = True
 
-    def fit(chosen: Bools) -> Floats:
-        return _train(regions, photos[chosen], boxes[chosen], background)
-
     kept, quality, scores = [], [], []
     for cluster in clusters:
-        weights = fit(cluster & ~held)[:-1]
-        ranked = np.vstack([features[cluster & held], background.validation]) @ weights
-        precision = float(
-            average_precision(ranked, np.arange(len(ranked)) < (cluster & held).sum())
-        )
+        classifier = _train(table, rows[cluster & ~held], background)
+        own = rows[cluster & held]
+        ranked = table.features[np.append(own, background.validation)].logits(classifier)
+        precision = float(average_precision(ranked, np.arange(len(ranked)) < len(own)))
         if precision >= MIN_PRECISION:
             kept.append(cluster)
             quality.append(precision)
-            scores.append(features[held] @ (weights - background.prior.weights[:-1]))
+            scores.append(
+                features[held].logits(classifier - background.regulariser.prior.classifier)
+            )
     if not kept:
         return []
     members = np.stack(kept, axis=1)
     edges = lookalike_edges(np.stack(scores, axis=1), members[held])
     groups = cover(np.array(quality), edges, MAX_COMPONENTS)
-    return [fit(members[:, group].max(axis=1)) for group in groups]
+    return [_train(table, rows[members[:, group].max(axis=1)], background) for group in groups]
 
 
-def _cluster(features: Floats) -> list[Bools]:
-    smallest = MIN_TRAINING + MIN_VALIDATION
-    if len(features) < smallest:
+def _cluster(features: Features) -> list[Bools]:
+    smallest, appearance = MIN_TRAINING + MIN_VALIDATION, features.appearance
+    if len(appearance) < smallest:
         return []
-    count = int(np.clip(len(features) // (2 * smallest), 1, MAX_COMPONENTS))
-    labels = fcluster(linkage(unit(features[:, :-1]), "ward"), count, "maxclust")
+    count = int(np.clip(len(appearance) // (2 * smallest), 1, MAX_COMPONENTS))
+    labels = fcluster(linkage(appearance, "ward"), count, "maxclust")
     return [labels == label for label in np.unique(labels) if (labels == label).sum() >= smallest]
 
 
-def _train(regions: Regions, photos: Ints, boxes: Ints, background: Background) -> Floats:
+def _train(table: RegionTable, rows: Ints, background: Background) -> Linear:
     """Fit, let each photo choose its box again, and refit if any has moved."""
 
-    def fit(chosen: Ints) -> Floats:
-        ones = np.ones(len(photos), np.float32)
-        return (
-            Samples(photos, chosen, ones, ones)
-            .joined(background.training)
-            .fit(regions, background.prior)
-        )
+    def fit(chosen: Ints) -> Linear:
+        ones = np.ones(len(chosen), np.float32)
+        samples = Samples(chosen, ones, ones).joined(background.training)
+        return samples.fit(table, background.regulariser)
 
-    weights = fit(boxes)
-    moved = regions[photos].logits(weights).argmax(axis=1)
-    return weights if (moved == boxes).all() else fit(moved)
+    classifier, photos = fit(rows), table.photos[rows]
+    own = table.select(photos)
+    moved = table.rows_of(photos)[own.argmax_by_photo(own.logits(classifier))]
+    return classifier if (moved == rows).all() else fit(moved)

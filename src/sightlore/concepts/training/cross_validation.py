@@ -6,78 +6,85 @@ import numpy as np
 
 from sightlore.common.arrays import Bools, Floats
 from sightlore.common.boxes import area, containment
-from sightlore.concepts.features.regions import Regions
+from sightlore.concepts.features.linear import Linear
+from sightlore.concepts.features.regions import Features
+from sightlore.concepts.features.scales import Scales, TextScales
+from sightlore.concepts.features.table import RegionTable
 from sightlore.concepts.training.discovery import discover
-from sightlore.concepts.training.hard_negatives import find_mirrors
-from sightlore.concepts.training.latent import Start, held_out_logits
+from sightlore.concepts.training.hard_negatives import find_reflections
+from sightlore.concepts.training.latent import Initialisation, held_out_logits
 from sightlore.concepts.training.presence import has_background
 from sightlore.concepts.training.ranking import average_precision
 
 # In units of average precision. A known word draws better boxes than that measure can see.
 KNOWN_WORD_BONUS, UNKNOWN_WORD_BONUS = 0.1, -0.05
 LARGEST_OBJECT = 0.6  # of the photo; a box that is usually larger is the scene
-LARGE_OBJECT, SCENERY_COST = 0.55, 0.4  # where regions may be a train with its tracks
+LARGE_OBJECT = 0.55  # from which a box may be a train with its tracks
 
 
 @dataclass(frozen=True)
-class Trial:
-    start: Start
+class Validation:
+    start: Initialisation
     best: Floats  # (photos,), the best held-out logit in each
     boxes: Floats  # (named photos, 4), where that logit is
-    features: Floats  # (named photos, features), of those boxes
+    features: Features  # of those boxes
     precision: float  # average precision at finding the named photos
 
 
-def best_start(regions: Regions, named: Bools, word: Start, known: bool, of_objects: bool) -> Trial:
-    by_word = try_start(regions, named, word)
+def best_initialisation(
+    table: RegionTable, named: Bools, from_text: Initialisation, known: bool, scales: Scales
+) -> Validation:
+    by_word, of_objects = cross_validate(table, named, from_text), scales.regions_are_objects
     if known and by_word.precision > 0.85:  # as it is whenever nearly every photo is named
         return by_word
     # Where regions may be scenery, each further round drifts toward it.
-    starts = (s if of_objects else replace(s, rounds=1) for s in discover(regions, named))
-    rivals = [try_start(regions, named, start) for start in starts]
+    starts = (s if of_objects else replace(s, rounds=1) for s in discover(table, named, scales))
+    rivals = [cross_validate(table, named, start) for start in starts]
     if not has_background(named):
-        return by_word if known else max(rivals or [by_word], key=lambda t: _coverage(t, named))
+        return by_word if known else max(rivals or [by_word], key=lambda v: _coverage(v, named))
 
-    def merit(trial: Trial) -> float:
-        bonus = (KNOWN_WORD_BONUS if known else UNKNOWN_WORD_BONUS) * (trial is by_word)
-        size = np.clip(np.median(area(trial.boxes)), 1e-4, LARGEST_OBJECT)
-        if not of_objects:
-            bonus -= SCENERY_COST * max(0, float(np.median(area(trial.boxes))) - LARGE_OBJECT)
-        return float(trial.precision + bonus + 0.03 * (np.log(size) + _coverage(trial, named)))
+    def merit(each: Validation) -> float:
+        bonus = (KNOWN_WORD_BONUS if known else UNKNOWN_WORD_BONUS) * (each is by_word)
+        size = float(np.median(area(each.boxes)))
+        bonus -= scales.scenery_cost * max(0, size - LARGE_OBJECT)
+        log_size = np.log(np.clip(size, 1e-4, LARGEST_OBJECT))
+        return float(each.precision + bonus + 0.03 * (log_size + _coverage(each, named)))
 
     winner = max([by_word, *rivals], key=merit)
     if (known and winner is by_word) or not of_objects:
         return winner
-    wholes = [trial for trial in [by_word, *rivals] if _is_whole_of(trial, winner, named)]
+    wholes = [each for each in [by_word, *rivals] if _is_whole_of(each, winner, named)]
     return max(wholes, key=merit, default=winner)
 
 
-def try_start(regions: Regions, named: Bools, start: Start) -> Trial:
-    logits = held_out_logits(regions, named, start)
-    best, chosen = logits.max(axis=1), (named, logits[named].argmax(axis=1))
-    precision = float(average_precision(best, named))
-    return Trial(start, best, regions.boxes[chosen], regions.features[chosen], precision)
+def cross_validate(table: RegionTable, named: Bools, start: Initialisation) -> Validation:
+    logits = held_out_logits(table, named, start)
+    best = table.argmax_by_photo(logits)
+    precision, rows = float(average_precision(logits[best], named)), best[named]
+    return Validation(start, logits[best], table.boxes[rows], table.features[rows], precision)
 
 
-def with_impostors(trial: Trial, regions: Regions, named: Bools, nouns: Floats) -> Trial:
+def with_hard_negatives(
+    plain: Validation, table: RegionTable, named: Bools, nouns: Linear, scales: TextScales
+) -> Validation:
     """If the boxes found all look like one everyday noun, the other nouns give negatives."""
-    logits = trial.features @ nouns[:-1] + nouns[-1]
-    likest = int(np.median(logits, axis=0).argmax())
-    if (logits.argmax(axis=1) == likest).mean() < 0.6 or np.median(logits[:, likest]) < -1.5:
-        return trial
-    prior = replace(
-        trial.start.prior, mirrors=find_mirrors(nouns[:, likest], nouns, trial.features)
-    )
-    mirrored = try_start(regions, named, replace(trial.start, prior=prior))
-    return mirrored if mirrored.precision > trial.precision - 0.02 else trial
+    logits = plain.features.logits(nouns)
+    medians = np.median(logits, axis=0)
+    nearest = int(medians.argmax())
+    if (logits.argmax(axis=1) == nearest).mean() < 0.6 or medians[nearest] < scales.same_noun:
+        return plain
+    reflections = find_reflections(nouns[nearest], nouns, plain.features, scales.synonym_margin)
+    regulariser = replace(plain.start.regulariser, reflections=reflections)
+    reflected = cross_validate(table, named, replace(plain.start, regulariser=regulariser))
+    return reflected if reflected.precision > plain.precision - 0.02 else plain
 
 
-def _coverage(trial: Trial, named: Bools) -> float:
+def _coverage(validation: Validation, named: Bools) -> float:
     """Low for a companion, such as the rider of a horse, that some of the photos lack."""
-    return float(np.minimum(trial.best[named], 1).mean())
+    return float(np.minimum(validation.best[named], 1).mean())
 
 
-def _is_whole_of(whole: Trial, part: Trial, named: Bools) -> bool:
+def _is_whole_of(whole: Validation, part: Validation, named: Bools) -> bool:
     """A pot gives a potted plant away as well as the plant does, but people mean the whole."""
     sure = part.best[named] >= np.median(part.best[named])
     inside = containment(part.boxes[sure, None], whole.boxes[sure, None]).ravel() > 0.8

@@ -6,11 +6,12 @@ import numpy as np
 
 from sightlore.common.arrays import Bools, Floats, spread, unit
 from sightlore.common.boxes import area
-from sightlore.concepts.features.regions import Regions
-from sightlore.concepts.training.latent import Start
-from sightlore.concepts.training.logistic import LOOSE_PULL, Prior
+from sightlore.concepts.features.scales import Scales
+from sightlore.concepts.features.table import RegionTable
+from sightlore.concepts.training.latent import Initialisation
 from sightlore.concepts.training.presence import has_background
 from sightlore.concepts.training.ranking import average_precision
+from sightlore.concepts.training.samples import Regulariser
 
 GUESSES = 5  # the first is often a part or a companion: a wheel, or the plate on a table
 EXEMPLAR_PHOTOS = 60
@@ -20,58 +21,49 @@ COMPARED_PHOTOS = 500  # of the named, and again of the others
 OBJECTNESS_WEIGHT = 0.05  # beside a cosine
 
 
-def discover(regions: Regions, named: Bools) -> Iterator[Start]:
+def discover(table: RegionTable, named: Bools, scales: Scales) -> Iterator[Initialisation]:
     """A few different guesses at what the named photos have in common."""
     positives = spread(np.flatnonzero(named), COMPARED_PHOTOS)
     photos = np.concatenate([positives, spread(np.flatnonzero(~named), COMPARED_PHOTOS)])
-    likeliest = photos[:, None], np.argsort(-regions.objectness[photos])[:, :COMPARED_A_PHOTO]
-    objectness = regions.objectness[likeliest]  # (photos, regions)
-    raw_looks = unit(regions.features[likeliest][..., :-1])
-    centre, whitening = _whitening(raw_looks.reshape(-1, raw_looks.shape[-1]))
-    looks = unit((raw_looks.reshape(-1, len(centre)) - centre) @ whitening).reshape(raw_looks.shape)
+    rows = table.top_by_photo(table.features.objectness, COMPARED_A_PHOTO)[photos]
+    objectness = table.features.objectness[rows]  # (photos, regions)
+    flat = _whitened(table.features[rows.ravel()].appearance)
+    vectors = flat.reshape(*rows.shape, -1)
 
     owners = spread(np.arange(len(positives)), EXEMPLAR_PHOTOS)
     chosen = owners, slice(EXEMPLARS_A_PHOTO)
-    exemplars = looks[chosen].reshape(-1, len(centre))
-    matches = (looks.reshape(-1, len(centre)) @ exemplars.T).reshape(*objectness.shape, -1)
+    exemplars = vectors[chosen].reshape(-1, flat.shape[1])
+    matches = (flat @ exemplars.T).reshape(*rows.shape, -1)
     matches = (matches + OBJECTNESS_WEIGHT * objectness[..., None]).max(axis=1)
-    matches[owners.repeat(len(exemplars) // len(owners)), np.arange(len(exemplars))] = -1
+    matches[owners.repeat(EXEMPLARS_A_PHOTO), np.arange(len(exemplars))] = -1
     if has_background(named):
         merit = average_precision(matches, named[photos]) + 0.03 * objectness[chosen].ravel()
     else:  # nothing to contrast with, so seek what is in most photos, and prominent
-        size = np.sqrt(area(regions.boxes[likeliest][chosen])).ravel()
+        size = np.sqrt(area(table.boxes[rows[chosen]])).ravel()
         merit = np.quantile(matches[: len(positives)], 0.15, axis=0) + 0.3 * size * (1 - size)
 
-    prior = objectness_prior(regions.features.shape[-1])
+    regulariser = Regulariser.toward_objectness(table.features.width, scales)
     for _ in range(GUESSES):
         leader = merit.argmax()
-        kin = np.flatnonzero(exemplars @ exemplars[leader] > 0.25)
-        if merit[leader] == -np.inf or not len(kin):
+        neighbours = np.flatnonzero(exemplars @ exemplars[leader] > 0.25)
+        if merit[leader] == -np.inf or not len(neighbours):
             return
-        look = unit(exemplars[kin[np.argsort(-merit[kin])[:10]]].mean(axis=0))
-        merit[exemplars @ look > 0.3] = merit[leader] = -np.inf
-        likeness = looks @ look + OBJECTNESS_WEIGHT * objectness
-        logits = np.full(regions.objectness.shape, -10, np.float32)
-        logits[likeliest] = _as_logits(likeness, named[photos])
-        compared = np.isin(np.arange(len(regions)), photos)
-        yield Start(prior, logits, compared)
+        prototype = unit(exemplars[neighbours[np.argsort(-merit[neighbours])[:10]]].mean(axis=0))
+        merit[exemplars @ prototype > 0.3] = merit[leader] = -np.inf
+        similarity = vectors @ prototype + OBJECTNESS_WEIGHT * objectness
+        logits = np.full(len(table.boxes), -10, np.float32)
+        logits[rows] = _as_logits(similarity, named[photos])
+        yield Initialisation(regulariser, logits, np.isin(np.arange(len(named)), photos))
 
 
-def objectness_prior(features: int) -> Prior:
-    weights = np.zeros(features + 1, np.float32)
-    weights[-2] = 1
-    return Prior(weights, LOOSE_PULL)
-
-
-def _whitening(looks: Floats) -> tuple[Floats, Floats]:
+def _whitened(vectors: Floats) -> Floats:
     """Damps the few directions in which all regions vary, so that a cosine compares kinds."""
-    centre = looks.mean(axis=0)
-    centred = looks - centre
-    variances, axes = np.linalg.eigh(centred.T @ centred / len(looks))
-    return centre, axes * (variances + variances.mean() + 1e-9) ** -0.5
+    centred = vectors - vectors.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(vectors))
+    return unit(centred @ (axes * (variances + variances.mean() + 1e-9) ** -0.5))
 
 
-def _as_logits(likeness: Floats, named: Bools) -> Floats:
+def _as_logits(similarity: Floats, named: Bools) -> Floats:
     """Stretch scores so that a typical named photo's best is 1, and an ordinary region's is -6."""
-    high, low = np.median(likeness[named].max(axis=1)), np.median(likeness)
-    return np.asarray(1 + 7 * (likeness - high) / max(float(high - low), 1e-6), np.float32)
+    high, low = np.median(similarity[named].max(axis=1)), np.median(similarity)
+    return np.asarray(1 + 7 * (similarity - high) / max(float(high - low), 1e-6), np.float32)

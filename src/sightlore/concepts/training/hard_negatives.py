@@ -1,25 +1,26 @@
 """Made-up negatives for things that the folder lacks.
 
-Trained against photos of people only, "dog" drifts toward "any animal". Mirroring a dog's features
-across the plane between the words "dog" and "cow" gives that same photo as if it held a cow.
+Trained against photos of people only, "dog" drifts toward "any animal". Reflecting a dog's features
+in the plane between the words "dog" and "cow" gives that same photo as if it held a cow.
 """
 
 import numpy as np
 
 from sightlore.common.arrays import Floats, unit
+from sightlore.concepts.features.linear import Linear
+from sightlore.concepts.features.regions import Features
 
-IMPOSTORS = 600
-MIN_DROP = 1.0  # logits that the word must lose in the mirror; less, and the noun is a synonym
-
-
-def find_mirrors(word: Floats, rivals: Floats, positives: Floats) -> Floats:
-    """The planes' normals (mirrors, features), for the rivals that mean something else."""
-    normals = unit(word[:-1] - rivals[:-1].T)
-    drops = 2 * (positives @ normals.T) * (normals @ word[:-1])
-    return normals[np.median(drops, axis=0) > MIN_DROP]
+HARD_NEGATIVES = 600
 
 
-def make_impostors(positives: Floats, mirrors: Floats) -> Floats:
+def find_reflections(word: Linear, rivals: Linear, positives: Features, margin: float) -> Floats:
+    """The planes' normals (planes, features), for the rivals that cost the word `margin` logits."""
+    normals = unit(word.weight - rivals.weight.T)
+    drops = 2 * (positives.matrix @ normals.T) * (normals @ word.weight)
+    return normals[np.median(drops, axis=0) > margin]
+
+
+def reflect(positives: Floats, reflections: Floats) -> Floats:
     rng = np.random.default_rng(0)
-    originals, normals = rng.choice(positives, IMPOSTORS), rng.choice(mirrors, IMPOSTORS)
+    originals, normals = (rng.choice(each, HARD_NEGATIVES) for each in (positives, reflections))
     return np.asarray(originals - 2 * (originals * normals).sum(axis=1, keepdims=True) * normals)

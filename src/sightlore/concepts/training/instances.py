@@ -1,13 +1,17 @@
-"""The objects that the concept's detector finds in the photos that it learned from."""
+"""The objects that a concept's classifier finds in the photos that it learned from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sightlore.common.arrays import Floats, Ints, sigmoid
-from sightlore.concepts.detection.detector import describe
-from sightlore.concepts.detection.suppression import suppress_duplicates
-from sightlore.concepts.features.regions import Regions
+from sightlore.concepts.detection.actions import ActionHead
+from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
+from sightlore.concepts.features.regions import Features
+from sightlore.concepts.features.table import RegionTable
+from sightlore.concepts.training.grounding import Grounding
+from sightlore.concepts.training.ridge import Ridge
 
 MOST_A_PHOTO = 4
 
@@ -17,23 +21,40 @@ class Instances:
     """Ordered by photo, and within a photo best first."""
 
     photos: Ints
-    regions: Ints
+    rows: Ints  # of the `RegionTable`
     boxes: Floats
     scores: Floats
-    descriptions: Floats
+    features: Features
+    in_context: Floats
+
+    @cached_property
+    def best(self) -> Ints:
+        """Each photo's surest. These photos, in this order, are "the concept's photos"."""
+        return self.best_of_each_photo(self.scores)
+
+    @cached_property
+    def ridge(self) -> Ridge:
+        """It tells any set of the concept's photos from the others."""
+        return Ridge(self.in_context[self.best], split=self.features.appearance_width)
 
     def best_of_each_photo(self, merit: Floats) -> Ints:
         order = np.lexsort((-merit, self.photos))
         return order[np.unique(self.photos[order], return_index=True)[1]]
 
 
-def find_instances(regions: Regions, photos: Ints, logits: Floats) -> Instances:
-    """The best box in each of `photos`, and any others that are probably right."""
-    rows = []
-    for photo in photos:
-        boxes, kept = suppress_duplicates(regions.boxes[photo], logits[photo])
-        best = np.argsort(-kept)[: np.clip((kept > 0).sum(), 1, MOST_A_PHOTO)]
-        rows.append((np.full(len(best), photo), best, boxes[best], sigmoid(kept[best])))
-    owners, chosen, boxes, scores = map(np.concatenate, zip(*rows, strict=True))
-    descriptions = describe(regions.features[owners, chosen], regions.scene[owners])
-    return Instances(owners, chosen, boxes, scores, descriptions)
+def find_instances(
+    table: RegionTable, grounding: Grounding, action: ActionHead | None
+) -> Instances:
+    """The best box in each photo that shows the concept, and any others that are probably right."""
+    classifier, found = grounding.calibration.apply(grounding.classifier), []
+    for photo in np.flatnonzero(grounding.shown).tolist():
+        regions = table.of_photo(photo)
+        logits = regions.logits(classifier)
+        logits = action.logits(regions, logits) if action else logits
+        boxes, logits = suppress_duplicates(Overlaps.of(regions.boxes), logits)
+        best = np.argsort(-logits)[: np.clip((logits > 0).sum(), 1, MOST_A_PHOTO)]
+        found.append((table.starts[photo] + best, boxes[best], sigmoid(logits[best])))
+    rows, boxes, scores = map(np.concatenate, zip(*found, strict=True))
+    return Instances(
+        table.photos[rows], rows, boxes, scores, table.features[rows], table.in_context(rows)
+    )

@@ -6,8 +6,7 @@ import numpy as np
 
 from sightlore.common.arrays import Ints
 from sightlore.common.dates import decade_in
-from sightlore.concepts.records import DroppedPhrase
-from sightlore.concepts.sources import Photo
+from sightlore.concepts.records import DroppedPhrase, Photo
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.pruning import MIN_PHRASE_PHOTOS, keep_visual
 from sightlore.concepts.training.ridge import Ridge

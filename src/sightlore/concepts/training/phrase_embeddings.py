@@ -1,46 +1,38 @@
-"""Keeping what `similar` needs: each photo's look in a few dimensions, and its phrases."""
+"""Keeping what `similar` needs: each photo's embedding in a few dimensions, and its phrases."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from sightlore.common.arrays import spread
-from sightlore.concepts.detection.detector import describe
-from sightlore.concepts.features.regions import Regions
-from sightlore.concepts.reports.similarity import FEWEST_PHOTOS, Mention, PhraseEmbeddings
-from sightlore.concepts.training.study import Findings
+from sightlore.concepts.features.table import RegionTable
+from sightlore.concepts.text.similarity import FEWEST_PHOTOS, Mention, PhraseEmbeddings
+from sightlore.concepts.training.results import LearnedConcept
 
 DIMENSIONS = 192
 OTHER_OBJECTS, A_PHOTO = 800, 8
 
 
-def embed_phrases(findings: Sequence[tuple[str, Findings]], regions: Regions) -> PhraseEmbeddings:
-    blocks = [found.instances.descriptions[found.best] for _, found in findings]
-    photos = [found.instances.photos[found.best] for _, found in findings]
-    photo, rank = np.divmod(spread(np.arange(A_PHOTO * len(regions)), OTHER_OBJECTS), A_PHOTO)
-    looks = np.vstack([*blocks, describe(regions.features[photo, rank], regions.scene[photo])])
-    looks -= looks.mean(axis=0)
-    for block in np.split(looks, [regions.features.shape[-1] - 1], axis=1):  # region, then scene
+def embed_phrases(concepts: Sequence[LearnedConcept], table: RegionTable) -> PhraseEmbeddings:
+    own_rows = [each.located.instances.rows[each.located.instances.best] for each in concepts]
+    others = spread(table.rows_of(np.arange(table.photo_count), A_PHOTO), OTHER_OBJECTS)
+    vectors = table.in_context(all_rows := np.concatenate([*own_rows, others]))
+    vectors -= vectors.mean(axis=0)
+    for block in np.split(vectors, [table.features.appearance_width], axis=1):  # region, then scene
         block /= block.std(axis=0) + block.std() + 1e-9
         block /= np.sqrt((block**2).sum(axis=1).mean()) + 1e-9
-    looks = looks @ np.linalg.eigh(looks.T @ looks)[1][:, -DIMENSIONS:]
+    vectors = vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, -DIMENSIONS:]
 
     mentions, start = [], 0
-    for (name, found), own in zip(findings, photos, strict=True):
-        rows, visual = start + np.arange(len(own)), {phrase.text for phrase in found.visual}
+    for concept, own in zip(concepts, own_rows, strict=True):
+        name, vocabulary = concept.located.term.name, concept.vocabulary
+        rows, visual = start + np.arange(len(own)), {phrase.text for phrase in vocabulary.visual}
         mentions.append(Mention(name, name, (), rows.tolist(), True))
-        centred = looks[rows] - looks[rows].mean(axis=0)
-        for phrase, members in zip(found.phrases, found.members.T, strict=True):
+        centred = vectors[rows] - vectors[rows].mean(axis=0)
+        for phrase, members in zip(vocabulary.phrases, vocabulary.members.T, strict=True):
             if members.sum() >= FEWEST_PHOTOS:
                 typical = np.argsort(-centred[members] @ centred[members].mean(axis=0))
-                mentions.append(
-                    Mention(
-                        name,
-                        phrase.text,
-                        tuple(phrase.key),
-                        rows[members][typical].tolist(),
-                        phrase.text in visual,
-                    )
-                )
+                ranked, is_visual = rows[members][typical].tolist(), phrase.text in visual
+                mentions.append(Mention(name, phrase.text, tuple(phrase.key), ranked, is_visual))
         start += len(own)
-    return PhraseEmbeddings(looks, np.concatenate([*photos, photo]), mentions)
+    return PhraseEmbeddings(vectors, table.photos[all_rows], mentions)

@@ -24,7 +24,7 @@ class VisualPhrase:
     members: Bools  # (the concept's photos,)
     scores: Floats  # (the concept's photos,), held out
     quality: float  # from 0 to 1
-    by_look: bool = False
+    zero_shot: bool = False
 
 
 def memberships(phrases: Sequence[Phrase], photos: Ints, among: int) -> Bools:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sightlore.common.arrays import Floats
+from sightlore.concepts.features.linear import Linear
 
 PENALTY = 8.0  # beside a total variance of about one in each block of the description
 
@@ -31,10 +32,10 @@ class Ridge:
         own = (self._leverage * centred - fitted) / (1 - self._leverage)
         return np.asarray(centred / (len(labels) - 1) - own)
 
-    def weights(self, labels: Floats) -> Floats:
-        """(description + 1, label sets), on the scale of `held_out`."""
+    def classifiers(self, labels: Floats) -> Linear:
+        """One a label set, on the scale of `held_out`."""
         centred = (labels - labels.mean(axis=0)).astype(np.float32)
         weights = self._scale[:, None] * (
             self._right.T @ (self._gain[:, None] * (self._left.T @ centred))
         )
-        return np.vstack([weights, -self._centre @ weights])
+        return Linear(weights, -self._centre @ weights)

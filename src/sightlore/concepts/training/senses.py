@@ -8,16 +8,14 @@ import numpy as np
 
 from sightlore.common.arrays import Bools, Floats, unit
 from sightlore.common.errors import SightloreError
-from sightlore.concepts.features.regions import Regions
-from sightlore.concepts.sources import Photo
+from sightlore.concepts.features.scales import Scales
+from sightlore.concepts.features.table import RegionTable
+from sightlore.concepts.records import Photo
 from sightlore.concepts.text.words import Term, base_form, is_content, split_words
 from sightlore.concepts.training.discovery import discover
-from sightlore.concepts.training.latent import Start, mine_samples
+from sightlore.concepts.training.latent import Initialisation, mine_samples
 from sightlore.concepts.training.presence import has_background
 
-# The cosine between two groups' mean looks. Halves of one VOC class reach 0.7 or more; nearly all
-# pairs of classes stay under 0.45.
-RELATED = 0.45
 MIN_SHARE, MIN_PHOTOS = 0.12, 10
 MAX_SENSES = 4
 TOGETHER = 0.3
@@ -32,39 +30,41 @@ class SenseGroup:
 
 
 @dataclass(frozen=True)
-class _Look:
+class _Cluster:
     members: Bools  # the named photos that have it
     direction: Floats
 
 
 def find_senses(
-    term: Term, photos: Sequence[Photo], regions: Regions, named: Bools
+    term: Term, photos: Sequence[Photo], table: RegionTable, named: Bools, scales: Scales
 ) -> list[SenseGroup]:
     """Largest first, by the hits for the bare word. Empty if there is only one sense."""
     if not has_background(named):
         return []
     least = max(MIN_PHOTOS, MIN_SHARE * named.sum())
-    centre = unit(regions.features[~named, :8, :-1]).mean(axis=(0, 1))
-    looks: list[_Look] = []
+    centre = table.features[table.rows_of(np.flatnonzero(~named), 8)].appearance.mean(axis=0)
+    clusters: list[_Cluster] = []
     groups: list[Bools] = []
     left = named.copy()
-    # Take the look that best explains the hits, then the one that best explains the rest.
+    # Take the cluster that best explains the hits, then the one that best explains the rest.
     for _ in range(MAX_SENSES):
         if left.sum() < least:
             break
         # Guesses come best first. A later one that reaches further is blurry, and spans senses.
-        widened = (_widen(start, regions, left, named, centre) for start in discover(regions, left))
-        look = next((w for w in widened if w and (w.members & left).sum() >= least), None)
-        if look is None:
+        widened = (_widen(s, table, left, named, centre) for s in discover(table, left, scales))
+        cluster = next((w for w in widened if w and (w.members & left).sum() >= least), None)
+        if cluster is None:
             break
-        new = look.members & left
+        new = cluster.members & left
         left &= ~new
-        kin = next((k for k, earlier in enumerate(looks) if _related(look, earlier)), None)
-        if kin is None:
-            looks.append(look)
+        related = next(
+            (k for k, earlier in enumerate(clusters) if _related(cluster, earlier, scales)), None
+        )
+        if related is None:
+            clusters.append(cluster)
             groups.append(new)
         else:
-            groups[kin] |= new
+            groups[related] |= new
     if len(groups) < 2:
         return []
     own_hits = np.array([term.noun in photo.texts for photo in photos])
@@ -84,31 +84,32 @@ def keep_sense(term: Term, named: Bools, senses: Sequence[SenseGroup], chosen: i
 
 
 def _widen(
-    start: Start, regions: Regions, left: Bools, named: Bools, centre: Floats
-) -> _Look | None:
+    start: Initialisation, table: RegionTable, left: Bools, named: Bools, centre: Floats
+) -> _Cluster | None:
     """Train on a guess's surest photos only: on all, one classifier learns every sense."""
-    best = start.logits.max(axis=1)
-    beyond = np.quantile(best[~named & start.guessed], BEYOND_BACKGROUND)
+    best = table.max_by_photo(start.logits)
+    beyond = np.quantile(best[~named & start.scored], BEYOND_BACKGROUND)
     sure = left & (best > max(beyond, (beyond + np.quantile(best[left], 0.9)) / 2))
     if sure.sum() < MIN_PHOTOS // 2:
         return None
-    logits = regions.logits(
-        mine_samples(regions, start.logits, sure, sure | ~named).fit(regions, start.prior)
-    )
-    best = logits.max(axis=1)
+    samples = mine_samples(table, start.logits, sure, sure | ~named)
+    logits = table.logits(samples.fit(table, start.regulariser))
+    best = table.max_by_photo(logits)
     members = named & (
         best > max(np.quantile(best[~named], BEYOND_BACKGROUND), np.median(best[sure]) - REACH)
     )
-    own = unit(regions.features[sure, logits[sure].argmax(axis=1), :-1]).mean(axis=0)
-    return _Look(members, unit(own - centre))
+    own = table.features[table.argmax_by_photo(logits)[sure]].appearance.mean(axis=0)
+    return _Cluster(members, unit(own - centre))
 
 
-def _related(look: _Look, earlier: _Look) -> bool:
+def _related(cluster: _Cluster, earlier: _Cluster, scales: Scales) -> bool:
     """A rider looks nothing like a horse, but comes in the same photos."""
-    together = (look.members & earlier.members).sum() / min(
-        look.members.sum(), earlier.members.sum()
+    together = (cluster.members & earlier.members).sum() / min(
+        cluster.members.sum(), earlier.members.sum()
     )
-    return bool(look.direction @ earlier.direction > RELATED or together > TOGETHER)
+    return bool(
+        cluster.direction @ earlier.direction > scales.same_kind_cosine or together > TOGETHER
+    )
 
 
 def _telling_words(photos: Sequence[Photo], group: Bools, others: Bools) -> list[str]:

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.optimize import minimize
 
 from sightlore.common.arrays import Bools, Floats, Ints, sigmoid
+from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.records import DroppedPhrase
+from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.instances import Instances
 from sightlore.concepts.training.merging import cover, lookalike_edges
 from sightlore.concepts.training.pruning import VisualPhrase
-from sightlore.concepts.training.ridge import Ridge
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,10 @@ class PhraseGroup:
 
 
 @dataclass(frozen=True)
-class Namer:
-    weights: Floats  # (description + 1,), giving the logit that a caption would use the phrases
-    instances: Ints  # the variant's box in each of its photos, the most typical first
+class TrainedVariant:
+    group: PhraseGroup
+    instances: Ints  # its box in each of its photos, the most typical first
+    classifier: Linear | None  # the logit that a caption would use its phrases; none if plain
 
 
 def merge_lookalikes(
@@ -49,24 +51,27 @@ def merge_lookalikes(
     return groups, [DroppedPhrase(visual[k].text, reason) for k in left_out]
 
 
-def train_namers(groups: Sequence[PhraseGroup], instances: Instances, ridge: Ridge) -> list[Namer]:
-    """`ridge` was fitted to each photo's best box, which need not be the one its text is about."""
+def train_variants(
+    term: Term, groups: Sequence[PhraseGroup], instances: Instances
+) -> list[TrainedVariant]:
+    """The first is the plain one: every photo of the concept, under its own name."""
+    best, ridge = instances.best, instances.ridge
+    plain = PhraseGroup([term.name], np.ones(len(best), bool))
+    variants = [TrainedVariant(plain, best[np.argsort(-instances.scores[best])], None)]
     if not groups:
-        return []
+        return variants
     labels = np.stack([group.members for group in groups], axis=1).astype(np.float32)
-    namers = []
-    for group, weights, held_out in zip(
-        groups, ridge.weights(labels).T, ridge.held_out(labels).T, strict=True
-    ):
-        slope, offset = _calibrate(held_out, group.members)
-        weights = slope * weights
-        weights[-1] += offset
-        typical = instances.descriptions @ weights[:-1] + weights[-1]
-        # Where a photo has a black dog and a white one, the variant takes its own.
-        merit = np.log(sigmoid(typical / 2) * instances.scores + 1e-12)
+    classifiers, held_out = ridge.classifiers(labels), ridge.held_out(labels)
+    for k, group in enumerate(groups):
+        slope, offset = _calibrate(held_out[:, k], group.members)
+        classifier = (slope * classifiers[k]).shifted(offset)
+        # The ridge knows each photo's best box. Of two dogs there, a variant takes its own.
+        merit = np.log(sigmoid(classifier(instances.in_context) / 2) * instances.scores + 1e-12)
         own = instances.best_of_each_photo(merit)[group.members]
-        namers.append(Namer(weights, own[np.argsort(-merit[own], kind="stable")]))
-    return namers
+        variants.append(
+            TrainedVariant(group, own[np.argsort(-merit[own], kind="stable")], classifier)
+        )
+    return variants
 
 
 def _calibrate(scores: Floats, members: Bools) -> tuple[float, float]:

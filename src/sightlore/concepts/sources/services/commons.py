@@ -7,8 +7,8 @@ from sightlore.common.dates import year_in
 from sightlore.common.net.api import Api
 from sightlore.common.net.client import Client, contact, endpoint_setting
 from sightlore.common.net.limits import Limits
-from sightlore.concepts.sources import Credit
-from sightlore.concepts.sources.services import Hit, plain_text, web_link
+from sightlore.concepts.records import Credit
+from sightlore.concepts.sources.services.service import Hit, plain_text, web_link
 
 DEFAULT_URL = "https://commons.wikimedia.org/w/api.php"
 THUMBNAIL_WIDTH = 500  # one of the few widths that it keeps ready

@@ -7,8 +7,8 @@ from typing import Any
 from sightlore.common.net.api import Api
 from sightlore.common.net.client import Client, endpoint_setting
 from sightlore.common.net.limits import Limits
-from sightlore.concepts.sources import Credit
-from sightlore.concepts.sources.services import LONGEST_TEXT, Hit, web_link
+from sightlore.concepts.records import Credit
+from sightlore.concepts.sources.services.service import LONGEST_TEXT, Hit, web_link
 
 DEFAULT_URL = "https://api.openverse.org/v1/images/"
 MOST_RESULTS = 240

@@ -8,8 +8,8 @@ from sightlore.common.errors import SightloreError
 from sightlore.common.net.api import Api, ServiceError
 from sightlore.common.net.client import Client, endpoint_setting
 from sightlore.common.net.limits import Limits
-from sightlore.concepts.sources import Credit
-from sightlore.concepts.sources.services import LONGEST_TEXT, Hit, web_link
+from sightlore.concepts.records import Credit
+from sightlore.concepts.sources.services.service import LONGEST_TEXT, Hit, web_link
 
 
 class SearXNG:

@@ -1,6 +1,7 @@
 """CLIP's tokenizer, from the two vocabulary files that OWL-ViT ships."""
 
 import json
+from functools import lru_cache
 from pathlib import Path
 
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, processors
@@ -11,6 +12,7 @@ _WORDS = r"'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
 _START, _END = "<|startoftext|>", "<|endoftext|>"
 
 
+@lru_cache(maxsize=1)
 def clip_tokenizer(folder: Path, max_tokens: int) -> Tokenizer:
     vocabulary = json.loads(read_text(folder / "vocab.json"))
     lines = read_text(folder / "merges.txt").splitlines()[1:]

@@ -19,22 +19,10 @@ LATE_TOKENS = 96
 def vision_graph(
     weights: StateDict, config: dict[str, Any], quantised: bool, reporter: Reporter
 ) -> bytes:
+    """Patches (n, pixels) and their cells (n,) in the full grid give tokens and the scene."""
     graph = Graph(quantised=quantised)
     patches = graph.input("patches", np.uint8, ["patches", 3 * config["patch_size"] ** 2])
     cells = graph.input("cells", np.int64, ["patches"])
-    outputs = add_vision(graph, weights, config, patches, cells, reporter)
-    return graph.serialise({name: (tensor, None) for name, tensor in outputs.items()})
-
-
-def add_vision(
-    graph: Graph,
-    weights: StateDict,
-    config: dict[str, Any],
-    patches: str,
-    cells: str,
-    reporter: Reporter,
-) -> dict[str, str]:
-    """Patches (n, pixels) and their cells (n,) in the full grid give regions and the scene."""
     tower = weights.under("owlvit.vision_model")
     width, heads = config["hidden_size"], config["num_attention_heads"]
     layers = config["num_hidden_layers"]
@@ -64,7 +52,8 @@ def add_vision(
     grid = config["image_size"] // config["patch_size"]
     boxes = _box_head(graph, weights.under("box_head"), hidden, cells, grid)
     classes = _class_head(graph, weights.under("class_head"), hidden)
-    return {"boxes": boxes, "scene": scene, **classes}
+    by_token = {name: (tensor, ["tokens", None]) for name, tensor in classes.items()}
+    return graph.serialise({"boxes": (boxes, ["tokens", 4]), "scene": (scene, [width]), **by_token})
 
 
 def text_graph(weights: StateDict, config: dict[str, Any]) -> bytes:

@@ -17,8 +17,10 @@ from sightlore.concepts.text.words import Term, split_words
 FEWEST_PHOTOS = 4
 LISTED_PHOTOS = 20  # with which a phrase is listed as a neighbour even if it was pruned
 DAMPING = 1.0  # of whitening, as a multiple of the mean variance
-DOUBT = 0.6  # of the noise in a phrase's mean look, the share that still counts against it
-# Likeness at even odds of meaning the same: for two kinds of one concept, and for two concepts.
+NOISE_SHARE = (
+    0.6  # of the noise in a phrase's mean embedding, the share that still counts against it
+)
+# Similarity at even odds of meaning the same: for two kinds of one concept, and for two concepts.
 EVEN_WITHIN, EVEN_ACROSS = 0.15, 0.7
 STEEPNESS = 6.0
 SAME_THING = 0.6
@@ -29,15 +31,15 @@ class Mention:
     concept: str
     text: str
     key: tuple[str, ...]  # empty for the concept itself
-    rows: list[int]  # of the table's looks; the most typical first
+    rows: list[int]  # of the table's embeddings; the most typical first
     visual: bool
 
 
 @dataclass(frozen=True)
 class PhraseEmbeddings:
-    """The look of each concept in each of its photos, and the phrases that their text uses."""
+    """The embedding of each concept in each of its photos, and the phrases that their text uses."""
 
-    looks: Floats  # (rows, dimensions); the rows of no mention are other objects, for contrast
+    embeddings: Floats  # (rows, dimensions); the rows of no mention are other objects, for contrast
     photos: Ints  # (rows,)
     mentions: list[Mention]
 
@@ -75,8 +77,8 @@ class PhraseEmbeddings:
 
     def layout(self, mentions: Sequence[Mention]) -> Floats:
         """(mentions, 2), near each other where they look alike, by classical scaling."""
-        looks = self._spaces[mentions[0].concept]
-        means = unit(np.stack([looks[mention.rows].mean(axis=0) for mention in mentions]))
+        embeddings = self._spaces[mentions[0].concept]
+        means = unit(np.stack([embeddings[mention.rows].mean(axis=0) for mention in mentions]))
         left, values, _ = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)
         return np.pad((left * values)[:, :2], ((0, 0), (0, max(0, 2 - len(values)))))
 
@@ -109,13 +111,13 @@ class PhraseEmbeddings:
         )
 
     def to_parts(self) -> dict[str, bytes]:
-        arrays = {"looks": self.looks.astype(np.float16, order="C"), "photos": self.photos}
+        arrays = {"looks": self.embeddings.astype(np.float16, order="C"), "photos": self.photos}
         mentions = json.dumps(list(map(vars, self.mentions))).encode()
         return {"looks.safetensors": safetensors.save(arrays), "mentions.json": mentions}
 
     @classmethod
-    def from_parts(cls, looks: bytes, mentions: bytes) -> "PhraseEmbeddings":
-        arrays = safetensors.load(looks)
+    def from_parts(cls, embeddings: bytes, mentions: bytes) -> "PhraseEmbeddings":
+        arrays = safetensors.load(embeddings)
         listed = [Mention(**each | {"key": tuple(each["key"])}) for each in json.loads(mentions)]
         return cls(arrays["looks"].astype(np.float32), arrays["photos"], listed)
 
@@ -127,15 +129,15 @@ class PhraseEmbeddings:
     def _spaces(self) -> dict[str | None, Floats]:
         """Kinds of dog are compared against other dogs; a dog and a puppy, against everything."""
         pools: dict[str | None, Floats] = {
-            c: self.looks[whole.rows] for c, whole in self._wholes.items()
+            c: self.embeddings[whole.rows] for c, whole in self._wholes.items()
         }
         other = np.setdiff1d(
-            np.arange(len(self.looks)), np.concatenate([w.rows for w in self._wholes.values()])
+            np.arange(len(self.embeddings)), np.concatenate([w.rows for w in self._wholes.values()])
         )
         spaces = {}
-        for name, pool in (pools | {None: self.looks[other]}).items():
+        for name, pool in (pools | {None: self.embeddings[other]}).items():
             variances, axes = np.linalg.eigh(np.cov(pool.T))
-            spaces[name] = (self.looks - pool.mean(axis=0)) @ (
+            spaces[name] = (self.embeddings - pool.mean(axis=0)) @ (
                 axes * (variances + DAMPING * variances.mean() + 1e-9) ** -0.5
             )
         return spaces
@@ -148,20 +150,22 @@ class PhraseEmbeddings:
         if first == second:
             return 1.0
         within = first.concept == second.concept and first.key and second.key
-        looks = self._spaces[first.concept if within else None]
+        embeddings = self._spaces[first.concept if within else None]
         sets = [np.array(first.rows), np.array(second.rows)]
         # A photo that has both would make any two phrases look alike.
         apart = [
             own[~np.isin(self.photos[own], self.photos[other])] for own, other in (sets, sets[::-1])
         ]
         a, b = (
-            looks[alone if len(alone) >= FEWEST_PHOTOS else own]
+            embeddings[alone if len(alone) >= FEWEST_PHOTOS else own]
             for own, alone in zip(sets, apart, strict=True)
         )
         lengths = []
         for each in (a, b):
             noise = each.var(axis=0, ddof=1).sum() / len(each)
-            lengths.append(max((each.mean(axis=0) ** 2).sum() - noise, 0) + DOUBT * noise + 1e-9)
+            lengths.append(
+                max((each.mean(axis=0) ** 2).sum() - noise, 0) + NOISE_SHARE * noise + 1e-9
+            )
         alike = a.mean(axis=0) @ b.mean(axis=0) / np.sqrt(np.prod(lengths))
         return round(
             float(sigmoid(STEEPNESS * (alike - (EVEN_WITHIN if within else EVEN_ACROSS)))), 6

@@ -1,64 +1,23 @@
 """A model's photos, with every object boxed, split into train and val."""
 
-import io
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from PIL.JpegImagePlugin import JpegImageFile
 
 from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import Reporter
+from sightlore.concepts.datasets.dataset import Item
 from sightlore.concepts.features.extraction import extract_regions
 from sightlore.concepts.features.index import Index
-from sightlore.concepts.features.regions import Sighting
+from sightlore.concepts.features.regions import EncodedPhoto
 from sightlore.concepts.model import Model
-from sightlore.concepts.records import Detection, PhotoDetections
-from sightlore.concepts.sources import Photo
+from sightlore.concepts.records import Photo, PhotoDetections
 from sightlore.concepts.sources.screening import relative_groups
-from sightlore.media.archives import is_present, read_bytes
-from sightlore.media.images import open_picture
+from sightlore.media.archives import is_present
 
 # A photo with a box scored between this and the threshold may hold an unboxed object, which would
 # teach a trainer that the thing is background.
 DOUBT = 0.7  # of the threshold
-
-
-@dataclass(frozen=True)
-class Item:
-    stem: str  # plain digits, which every trainer and file system takes
-    split: str
-    photo: Photo
-    width: int
-    height: int
-    detections: list[Detection]
-
-    @property
-    def file_name(self) -> str:
-        return f"{self.stem}.jpg"
-
-    def jpeg(self) -> bytes:
-        """Upright and without EXIF, so that boxes agree in every tool and no location leaks."""
-        original = read_bytes(self.photo.path)
-        if original.startswith(b"\xff\xd8"):
-            image = JpegImageFile(io.BytesIO(original))
-            if image.mode == "RGB" and all(kind in ("APP0", "APP14") for kind, _ in image.applist):
-                return original
-        content = io.BytesIO()
-        open_picture(self.photo.path).pixels.save(content, "JPEG", quality=95, comment=b"")
-        return content.getvalue()
-
-
-@dataclass(frozen=True)
-class Dataset:
-    items: list[Item]
-    classes: list[str]
-    variants_as_classes: bool
-    notice: str
-
-    def class_of(self, detection: Detection) -> int:
-        name = detection.variant if self.variants_as_classes else detection.concept
-        return self.classes.index(name)
 
 
 def box_photos(
@@ -83,13 +42,13 @@ def box_photos(
         sure = all(detection.score >= min_score for detection in found.detections)
         return sure and all(c in boxed for c, names in expected.items() if name in names)
 
-    sightings = extract_regions(
+    encoded = extract_regions(
         [photo.path for photo in present], model.encoder, reporter, index=index
     )
     results = (
-        model.find_in(str(photo.path), seen, DOUBT * min_score)
-        for photo, seen in zip(present, sightings, strict=True)
-        if isinstance(seen, Sighting)
+        model.detect_encoded(each, str(photo.path), DOUBT * min_score)
+        for photo, each in zip(present, encoded, strict=True)
+        if isinstance(each, EncodedPhoto)
     )
     complete = list(filter(is_complete, results))
     if not complete:

@@ -1,13 +1,15 @@
 """Results as JSON, the same from the command and from the web API."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import sightlore
+if TYPE_CHECKING:  # so that `sightlore --help` loads no numeric library
+    from sightlore.concepts.model import Model
+    from sightlore.concepts.records import Concept, PhotoDetections
 
 Json = dict[str, Any]
 
 
-def detections_view(found: "sightlore.PhotoDetections") -> Json:
+def detections_view(found: "PhotoDetections") -> Json:
     view: Json = {"file": found.file, "width": found.width, "height": found.height}
     if found.frame:
         view |= {"frame": found.frame.number, "seconds": found.frame.seconds}
@@ -23,7 +25,7 @@ def detections_view(found: "sightlore.PhotoDetections") -> Json:
     return view
 
 
-def model_view(model: "sightlore.Model") -> Json:
+def model_view(model: "Model") -> Json:
     return {
         "concepts": list(map(_concept_view, model.concepts)),
         "dropped_photos": list(map(vars, model.dropped_photos)),
@@ -31,7 +33,7 @@ def model_view(model: "sightlore.Model") -> Json:
     }
 
 
-def _concept_view(concept: "sightlore.Concept") -> Json:
+def _concept_view(concept: "Concept") -> Json:
     return {
         "name": concept.name,
         "photos": concept.photos,

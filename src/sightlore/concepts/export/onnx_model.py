@@ -1,0 +1,52 @@
+"""A whole model as one ONNX graph, traced from the code that `detect` runs.
+
+It takes `photo`, uint8 (height, width, 3), and gives `boxes`, `scores`, `concepts` and `variants`.
+"""
+
+import json
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+import ndonnx as ndx
+import onnx
+
+from sightlore.common.errors import SightloreError
+from sightlore.common.reporting import Reporter
+from sightlore.concepts.detection.objects import find_objects
+from sightlore.concepts.encoders.owlvit.encoder import OwlVit
+from sightlore.concepts.encoders.runtime import import_onnxruntime
+from sightlore.concepts.export.onnx_ops import run_network
+from sightlore.concepts.model import Model
+
+
+def onnx_model(model: Model, min_score: float, reporter: Reporter) -> bytes:
+    if not isinstance(encoder := model.encoder, OwlVit):
+        raise SightloreError(
+            "ONNX has no way to cluster DINOv2's patches. Export a dataset, or learn with owlvit."
+        )
+    import_onnxruntime()  # before ndonnx does, to fold constants
+    photo: Any = ndx.argument(shape=("height", "width", 3), dtype=ndx.uint8)
+    size = photo.dynamic_shape[:2]
+    network: Any = partial(run_network, encoder.network.graph(True, reporter))
+    feature_map = encoder.forward(photo, size, network)
+    regions = feature_map.describe(feature_map.propose())
+
+    firsts = [0, *accumulate(len(concept.variants) for concept in model.concepts)]
+    found: Any = list(find_objects(model.detectors, regions, min_score))
+    columns = {
+        "boxes": ndx.concat([each.boxes for each in found])
+        * ndx.tile(ndx.flip(size), (2,)).astype(ndx.float32),
+        "scores": ndx.concat([each.scores for each in found]).astype(ndx.float32),
+        "concepts": ndx.concat([0 * each.variants + each.concept for each in found]),
+        "variants": ndx.concat([each.variants + firsts[each.concept] for each in found]),
+    }
+    order = ndx.argsort(-columns["scores"])
+    outputs = {name: ndx.take(column, order, axis=0) for name, column in columns.items()}
+    graph = ndx.build({"photo": photo}, outputs)
+    names = {
+        "concepts": [concept.name for concept in model.concepts],
+        "variants": [variant.name for concept in model.concepts for variant in concept.variants],
+    }
+    onnx.helper.set_model_props(graph, {key: json.dumps(value) for key, value in names.items()})
+    return bytes(graph.SerializeToString())

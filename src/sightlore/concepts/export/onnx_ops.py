@@ -1,0 +1,48 @@
+"""ONNX's own operators, for the few steps that the array API has no words for."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import ndonnx as ndx
+import numpy as np
+import onnx
+import spox
+import spox.opset.ai.onnx.v21 as op
+
+from sightlore.common.boxes import nms
+from sightlore.media.resizing import resize
+
+
+def run_network(graph: bytes, inputs: Mapping[str, ndx.Array]) -> dict[str, ndx.Array]:
+    arguments = {name: array.unwrap_spox() for name, array in inputs.items()}
+    outputs = spox.inline(onnx.load_from_string(graph))(**arguments)
+    return {name: ndx.asarray(output) for name, output in outputs.items()}
+
+
+@nms.register(ndx.Array)
+def _nms(boxes: Any, scores: Any, threshold: float) -> Any:
+    count = scores.dynamic_shape
+    selected = op.non_max_suppression(
+        op.unsqueeze(boxes.unwrap_spox(), op.const([0])),
+        op.unsqueeze(scores.unwrap_spox(), op.const([0, 1])),
+        count.unwrap_spox(),
+        op.const([threshold], np.float32),
+    )
+    return ndx.any(ndx.arange(count[0]) == ndx.asarray(selected)[:, 2:], axis=0)
+
+
+@resize.register(ndx.Array)
+def _resize(image: Any, size: Any) -> Any:
+    pixels = ndx.permute_dims(image.astype(ndx.float32), (2, 0, 1))[None, ...]
+    for side in (1, 0):  # Pillow's order, with its rounding in between
+        resized = op.resize(
+            pixels.unwrap_spox(),
+            sizes=size[side : side + 1].unwrap_spox(),
+            axes=[2 + side],
+            mode="cubic",
+            cubic_coeff_a=-0.5,
+            antialias=1,
+            exclude_outside=1,
+        )
+        pixels = ndx.clip(ndx.round(ndx.asarray(resized)), 0, 255)
+    return ndx.permute_dims(pixels[0, ...], (1, 2, 0)).astype(ndx.uint8)

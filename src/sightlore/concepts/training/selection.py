@@ -1,0 +1,109 @@
+"""Choosing the photos to learn from, and marking those whose text names each concept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from sightlore.common.arrays import Bools, spread
+from sightlore.common.defaults import SERVICES
+from sightlore.common.errors import SightloreError
+from sightlore.common.reporting import Reporter
+from sightlore.concepts.config import TrainingConfig
+from sightlore.concepts.features.index import Index
+from sightlore.concepts.records import DroppedPhoto, Photo
+from sightlore.concepts.sources.screening import screen
+from sightlore.concepts.text.exclusions import Exclusions
+from sightlore.concepts.text.words import Term
+from sightlore.concepts.training.grounding import MIN_PHOTOS
+
+SHORTLIST, SHORTEST_LIST = 1.25, 10_000
+
+
+@dataclass(frozen=True)
+class Selection:
+    photos: list[Photo]
+    named: dict[Term, Bools]  # (photos,)
+    dropped: list[DroppedPhoto]
+
+
+def shortlist(
+    photos: list[Photo], config: TrainingConfig, terms: Sequence[Term], reporter: Reporter
+) -> list[Photo]:
+    """Of a large collection, a few more than will be learned from: screening drops some."""
+    if len(photos) <= (most := max(SHORTEST_LIST, int(SHORTLIST * config.max_photos))):
+        return photos
+    reporter.note(f"Taking a sample of the collection's {len(photos)} photos.")
+    _, photos, _ = _apply_exclusions(replace(config, photos=photos), terms, set())
+    marks = [np.array([term.occurs_in_any(p.texts) for p in photos]) for term in terms]
+    kept = _sample(marks, np.zeros(len(photos), bool), most)
+    return [photos[k] for k in np.flatnonzero(kept)]
+
+
+def select_photos(
+    config: TrainingConfig, terms: Sequence[Term], reporter: Reporter, index: Index | None = None
+) -> Selection:
+    """Everything that needs no encoder, so that a hopeless folder is refused at once."""
+    example_names = {example.photo for example in config.examples}
+    examples, others, dropped = _apply_exclusions(config, terms, example_names)
+    others, screened_out = screen(others, reporter, index)
+    dropped = [*screened_out, *dropped, *config.unfetched]
+    if len(others) < MIN_PHOTOS and not examples:
+        example = f" ({dropped[0].file}: {dropped[0].reason})" if dropped else ""
+        raise SightloreError(
+            f"Too few photos: {len(others)} of {len(others) + len(dropped)} can be used{example}, "
+            f"and learning needs {MIN_PHOTOS}. Add more photos."
+        )
+    photos = examples + others
+    named = {term: _named(term, photos, config, reporter) for term in terms}
+    if len(others) <= config.max_photos:
+        return Selection(photos, named, dropped)
+
+    most = config.max_photos
+    reporter.note(f"Learning from {most} of {len(photos)} photos; --max-photos sets that.")
+    kept = _sample(list(named.values()), np.arange(len(photos)) < len(examples), most)
+    dropped += [DroppedPhoto(photos[k].name, "beyond --max-photos") for k in np.flatnonzero(~kept)]
+    named = {term: marks[kept] for term, marks in named.items()}
+    return Selection([photos[k] for k in np.flatnonzero(kept)], named, dropped)
+
+
+def _sample(named: Sequence[Bools], kept: Bools, most: int) -> Bools:
+    """Half of the places are for photos that name a concept."""
+    for marks in named:
+        kept[spread(np.flatnonzero(marks), most // (2 * len(named)))] = True
+    kept[spread(np.flatnonzero(~kept), max(0, most - int(kept.sum())))] = True
+    return kept
+
+
+def _apply_exclusions(
+    config: TrainingConfig, terms: Sequence[Term], example_names: set[str]
+) -> tuple[list[Photo], list[Photo], list[DroppedPhoto]]:
+    exclusions, by_name = Exclusions(config.excluded_phrases, terms), set(config.excluded_photos)
+    examples, others, dropped = [], [], []
+    for photo in config.photos:
+        if photo.name in by_name:
+            dropped.append(DroppedPhoto(photo.name, "excluded"))
+        elif photo.name in example_names:
+            examples.append(photo)
+        elif phrase := exclusions.first_in(photo.texts):
+            dropped.append(DroppedPhoto(photo.name, f'excluded with "{phrase}"'))
+        else:
+            others.append(photo)
+    return examples, others, dropped
+
+
+def _named(
+    term: Term, photos: Sequence[Photo], config: TrainingConfig, reporter: Reporter
+) -> Bools:
+    named = np.array([config.all_photos or term.occurs_in_any(p.texts) for p in photos])
+    examples = {example.photo for example in config.examples}
+    in_text = any(mark and p.name not in examples for mark, p in zip(named, photos, strict=True))
+    title = "" if config.source in SERVICES else Path(config.source).name
+    if not in_text and term.occurs_in(title):
+        reporter.note(f'Only the folder\'s name mentions "{term.name}"; taking it for every photo.')
+        return np.ones(len(photos), bool)
+    if named.sum() < MIN_PHOTOS and not config.private:
+        amount = "Too little" if in_text else "No"
+        reporter.note(f'{amount} text mentions "{term.name}"; searching by the word alone.')
+    return named
