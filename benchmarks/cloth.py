@@ -10,9 +10,9 @@ from progress_common import comparison, options, row
 
 from sightlore import progress
 from sightlore.common.files import natural_key
-from sightlore.shapes.ordering import precision_at
-from sightlore.shapes.progress.fold_habit import demonstrated_folds
-from sightlore.shapes.progress.folding import centred, overlap, successors
+from sightlore.shapes.folding.policy import demonstrated_folds
+from sightlore.shapes.folding.simulator import centred, iou, successors
+from sightlore.shapes.training.ordering import precision_at
 
 
 def states(garment):
@@ -34,7 +34,7 @@ def planning(garments, plan):
         end = garment[0]
         for fold in plans[0]:
             end = fold.apply(end)
-        ends.append(overlap(centred(end), centred(garment[-1])))
+        ends.append(iou(centred(end), centred(garment[-1])))
     return [np.mean(agreed), np.mean(ends)]
 
 
@@ -70,9 +70,7 @@ def main():
         planned = [figure for plan in plans for figure in planning(unseen, plan)]
         return [np.mean(precisions(seen, score)), *precisions(unseen, score), *planned]
 
-    print(
-        "| | Training P@1-3 | P@1 | P@2 | P@3 | Greedy fold | end IoU | IndexedPhoto-ahead fold | IoU |"
-    )
+    print("| | Training P@1-3 | P@1 | P@2 | P@3 | Greedy fold | end IoU | Look-ahead fold | IoU |")
     print(row("Pixel count; least area", [judge(lambda state: -state.sum(), least_area)]))
     rng = np.random.default_rng(0)
     any_fold = choosing(lambda choices: list(choices)[rng.integers(len(choices))])

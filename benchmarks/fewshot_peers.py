@@ -20,7 +20,7 @@ from sightlore.shapes.fewshot.episodes import Episodes
 from sightlore.shapes.fewshot.meta_learning import RATE, episode_accuracy, meta_train
 from sightlore.shapes.fewshot.methods import METHODS
 from sightlore.shapes.fewshot.views import View
-from sightlore.shapes.networks import build
+from sightlore.shapes.networks.registry import build
 from sightlore.shapes.training.loop import Schedule
 
 WAY, TESTS = 5, 400

@@ -6,8 +6,8 @@ from common import parser, unzipped
 from sightlore import fewshot
 from sightlore.shapes.fewshot.classes import Classes
 from sightlore.shapes.fewshot.episodes import Episodes
-from sightlore.shapes.fewshot.matching import prototypes
 from sightlore.shapes.fewshot.meta_learning import Accuracy
+from sightlore.shapes.fewshot.prototypes import prototypes
 
 EPISODES = 2000
 
@@ -18,7 +18,7 @@ def embedded(examples):
     return classes, model.embedder.embed(classes.images), model.prior
 
 
-def likenesses(vectors, drawn, shot):
+def similarities(vectors, drawn, shot):
     """(episodes, queries, way), for images drawn as (episodes, shot + queries, way)."""
     way = drawn.shape[2]
     labels = np.tile(np.arange(way), shot)
@@ -30,16 +30,19 @@ def likenesses(vectors, drawn, shot):
     )
 
 
-def report(name, likeness, prior):
-    way = likeness.shape[2]
-    truth = np.arange(likeness.shape[1]) % way
-    right = likeness.argmax(axis=2) == truth
-    confidence = 1 / np.exp(prior.scale * (likeness - likeness.max(axis=2, keepdims=True))).sum(
+def report(name, similarity, prior):
+    way = similarity.shape[2]
+    truth = np.arange(similarity.shape[1]) % way
+    right = similarity.argmax(axis=2) == truth
+    confidence = 1 / np.exp(prior.scale * (similarity - similarity.max(axis=2, keepdims=True))).sum(
         axis=2
     )
     gaps = np.bincount((confidence * 9.999).astype(int).ravel(), (confidence - right).ravel())
-    without = np.where(np.arange(way) == truth[:, None], -1, likeness).max(axis=2)
-    kept, refused = (likeness.max(axis=2) > prior.strange).mean(), (without <= prior.strange).mean()
+    without = np.where(np.arange(way) == truth[:, None], -1, similarity).max(axis=2)
+    kept, refused = (
+        (similarity.max(axis=2) > prior.reject_threshold).mean(),
+        (without <= prior.reject_threshold).mean(),
+    )
     figures = f"{abs(gaps).sum() / right.size:.3f} | {kept:.0%} | {refused:.0%}"
     print(f"| {name} | {Accuracy.of(right.mean(axis=1))} | {figures} |", flush=True)
 
@@ -62,10 +65,10 @@ def main():
     classes, vectors, prior = embedded(fewshot.read_examples(omniglot))
     for way, shot in ((5, 1), (20, 1), (5, 5), (20, 5)):
         drawn = Episodes(classes, way, shot).draw(EPISODES, rng)
-        report(f"Omniglot, {way}-way {shot}-shot", likenesses(vectors, drawn, shot), prior)
+        report(f"Omniglot, {way}-way {shot}-shot", similarities(vectors, drawn, shot), prior)
     report(
         "Within one alphabet, 20-way 1-shot",
-        likenesses(vectors, within_alphabet(classes, rng), 1),
+        similarities(vectors, within_alphabet(classes, rng), 1),
         prior,
     )
     others = {
@@ -76,7 +79,7 @@ def main():
         classes, vectors, prior = embedded(examples.only(range(0, len(examples.labels), 2)))
         for shot in (1, 5):
             drawn = Episodes(classes, 10, shot).draw(EPISODES, rng)
-            report(f"{name}, 10-way {shot}-shot", likenesses(vectors, drawn, shot), prior)
+            report(f"{name}, 10-way {shot}-shot", similarities(vectors, drawn, shot), prior)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from sightlore.shapes.fewshot.meta_learning import RATE, episode_accuracy, meta_
 from sightlore.shapes.fewshot.methods import METHODS, Probe
 from sightlore.shapes.fewshot.views import View
 from sightlore.shapes.networks.weights import start_network
-from sightlore.shapes.training.hardware import seeded
+from sightlore.shapes.training.devices import seeded
 from sightlore.shapes.training.loop import Schedule
 
 QUIET, VIEW = Reporter(quiet=True), View("drawing", 28)
@@ -43,11 +43,11 @@ def tuned(start, method, seen, unseen, tasks, rounds, episodes):
         learner = METHODS[method](start_network(start, "conv4"), seen.way)
     curve = []
 
-    def watch(done):
+    def on_step(done):
         if done % (rounds // CURVE_POINTS) == 0 and done < rounds:
             curve.append(episode_accuracy(deepcopy(learner), unseen, episodes // 10).mean)
 
-    meta_train(learner, seen, tasks, Schedule(rounds, RATE), QUIET, watch)
+    meta_train(learner, seen, tasks, Schedule(rounds, RATE), QUIET, on_step)
     final = episode_accuracy(learner, unseen, episodes)
     return final, np.array([*curve, final.mean])
 

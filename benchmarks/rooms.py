@@ -12,14 +12,14 @@ from progress_common import comparison, fitted, options, row
 
 from sightlore import progress
 from sightlore.common import defaults
+from sightlore.shapes.folding.simulator import SIDE
 from sightlore.shapes.ink import whole_frame
-from sightlore.shapes.ordering import precision_at
-from sightlore.shapes.progress.folding import SIDE
-from sightlore.shapes.rooms.drawing import floor_plan
+from sightlore.shapes.polygons import turned
 from sightlore.shapes.rooms.grammar import good_room
+from sightlore.shapes.rooms.rendering import floor_plan
 from sightlore.shapes.rooms.room import Piece, Room
 from sightlore.shapes.rooms.untidying import untidied
-from sightlore.shapes.tangram.geometry import turned
+from sightlore.shapes.training.ordering import precision_at
 
 TESTS = 100
 JITTER_SHIFT, JITTER_TURN = 0.01, 2  # of the room's longer side, and degrees

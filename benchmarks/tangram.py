@@ -9,9 +9,9 @@ from progress_common import fitted, row
 
 from sightlore import tangram
 from sightlore.common import defaults
-from sightlore.shapes.ordering import kendall_tau
 from sightlore.shapes.tangram.generation import generate_solution
 from sightlore.shapes.tangram.geometry import BOARD
+from sightlore.shapes.training.ordering import kendall_tau
 
 COLOURS = ["#e4572e", "#f3a712", "#76b041", "#17bebb", "#8e6bbf", "#2e86de", "#d6558e"]
 SIDE = 224

@@ -1,29 +1,28 @@
 """Remake the shipped `glyphs` weights from Omniglot's background set. A stopped run resumes."""
 
 import argparse
-from dataclasses import asdict
 from pathlib import Path
 
 from sightlore import fewshot, tangram
 from sightlore.shapes.fewshot.classes import Classes
-from sightlore.shapes.fewshot.classifying import POSES
+from sightlore.shapes.fewshot.cosine_classifier import POSES
 from sightlore.shapes.fewshot.embedding import Embedder
-from sightlore.shapes.fewshot.training import calibrate
+from sightlore.shapes.fewshot.encoder_training import calibrate
 from sightlore.shapes.fewshot.views import View
-from sightlore.shapes.networks import build
-from sightlore.shapes.networks.weights import Weights, read_weights
+from sightlore.shapes.networks.registry import build
+from sightlore.shapes.networks.weights import PretrainedNetwork, read_weights
 
 STEPS = {"glyph-40": 6000, "glyph-56": 11_000}
 
 
-def joined(members: list[Path], unseen: fewshot.Examples) -> Weights:
+def joined(members: list[Path], unseen: fewshot.Examples) -> PretrainedNetwork:
     pair = build("glyph")
     for member, path in zip(pair.layers, members, strict=True):
         member.load_state_dict(read_weights(path).network.state_dict())
     view = View("drawing", pair.side)
     calibration = calibrate(Embedder(pair, POSES), Classes.of(unseen, view))
-    return Weights(
-        pair, {}, {"view": view.kind, "poses": POSES, "calibration": asdict(calibration)}
+    return PretrainedNetwork(
+        pair, {}, {"view": view.kind, "poses": POSES, "calibration": calibration.to_json()}
     )
 
 

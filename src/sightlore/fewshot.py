@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from sightlore.shapes.fewshot.classes import Examples, read_examples
 from sightlore.shapes.fewshot.datasets import double_mnist, icons50
+from sightlore.shapes.fewshot.encoder_training import Training, train
 from sightlore.shapes.fewshot.fitting import add, fit
 from sightlore.shapes.fewshot.recogniser import Prediction, Recogniser, load
 from sightlore.shapes.fewshot.report import Report
-from sightlore.shapes.fewshot.training import Training, train
 
 __all__ = [
     "Examples",

@@ -51,3 +51,13 @@ def demonstrations(root, frame=disc, count=4, steps=11):
         for step in range(steps):
             frame(step / (steps - 1), k).save(root / f"demo{k}/{step + 1}.png")
     return root
+
+
+SHIRT_FOLDS = (("column", 28), ("column", 56), ("row", 42))
+
+
+def shirt(seed):
+    top, bottom, sleeve = np.random.default_rng(seed).integers((12, 66, 8), (18, 72, 14))
+    cloth = np.zeros((84, 84), bool)
+    cloth[top:bottom, 28:57] = cloth[top : top + 14, sleeve : 85 - sleeve] = True
+    return cloth

@@ -19,26 +19,30 @@ def add_commands(commands: Commands) -> None:
     option = parser.add_argument
     option("examples", metavar="EXAMPLES", help=CLASSES)
     option("--out", required=True, metavar="MODEL", help="the model's folder")
-    option("--start", metavar="WEIGHTS", help="glyphs (the default), scratch, or what train made")
-    option("--view", choices=defaults.VIEWS, help="what the network sees (default: drawing)")
-    _add_network(parser, "train this one on the examples")
+    option(
+        "--start",
+        metavar="WEIGHTS",
+        help="pretrained weights: glyphs (the default), scratch, or a folder from train",
+    )
+    option("--view", choices=defaults.VIEWS, help="how an image is preprocessed (default: drawing)")
+    _add_network(parser, "train this network on the examples")
     option(
         "--steps",
         type=int,
         metavar="N",
-        help=f"of that training (default: {defaults.CLASSIFIER_STEPS})",
+        help=f"training steps (default: {defaults.CLASSIFIER_STEPS})",
     )
-    option("--any-way-up", action="store_true", help="train it to ignore turns and mirroring")
+    option("--any-way-up", action="store_true", help="augment with rotations and flips")
 
     parser = _with_model(command(commands, add, "add classes or examples to a recogniser"))
     parser.add_argument("examples", metavar="EXAMPLES", help=CLASSES)
     parser.add_argument("--out", metavar="MODEL", help="write a new model, and keep the old one")
 
-    parser = _with_model(command(commands, predict, "name the class of each image"))
+    parser = _with_model(command(commands, predict, "classify each image"))
     parser.add_argument("images", nargs="+", metavar="IMAGE", help="an image, or a folder of them")
     _add_reject(parser)
 
-    parser = _with_model(command(commands, evaluate, "score a recogniser on labelled images"))
+    parser = _with_model(command(commands, evaluate, "measure accuracy on labelled images"))
     parser.add_argument("labelled", metavar="FOLDER", help=CLASSES)
     _add_reject(parser)
 
@@ -49,19 +53,19 @@ def add_commands(commands: Commands) -> None:
     option = parser.add_argument
     option("classes", metavar="CLASSES", help=f"{CLASSES}, a zip of them, or an IDX file of images")
     option("--out", required=True, metavar="DIR", help="for the weights and the loss plot")
-    add_choice(parser, "--method", defaults.FEWSHOT_METHODS, "of training")
+    add_choice(parser, "--method", defaults.FEWSHOT_METHODS, "the training method")
     option(
         "--start",
         default=defaults.TANGRAM_START,
         metavar="WEIGHTS",
-        help="or scratch (default: %(default)s)",
+        help="pretrained weights, or scratch (default: %(default)s)",
     )
-    add_choice(parser, "--view", defaults.VIEWS, "what the network sees")
-    _add_network(parser, "for a start from scratch")
+    add_choice(parser, "--view", defaults.VIEWS, "how an image is preprocessed")
+    _add_network(parser, "the architecture, with --start scratch")
     add_number(parser, "--way", defaults.WAY, "classes in an episode")
-    add_number(parser, "--shot", defaults.SHOT, "examples of each")
+    add_number(parser, "--shot", defaults.SHOT, "support examples of each class")
     add_number(parser, "--tasks", defaults.TASKS, "episodes a step")
-    add_number(parser, "--steps", defaults.ROUNDS, "of training")
+    add_number(parser, "--steps", defaults.ROUNDS, "training steps")
 
 
 def fit(options: Namespace) -> None:
@@ -151,7 +155,7 @@ def _with_model(parser: ArgumentParser) -> ArgumentParser:
 
 def _add_network(parser: ArgumentParser, summary: str) -> None:
     parser.add_argument("--network", choices=defaults.NETWORKS, help=summary)
-    parser.add_argument("--side", type=int, metavar="N", help="of its images, such as 224")
+    parser.add_argument("--side", type=int, metavar="N", help="input size in pixels, such as 224")
     add_seed(parser)
 
 

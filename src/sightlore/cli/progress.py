@@ -31,13 +31,18 @@ def add_commands(commands: Commands) -> None:
     add("demos", metavar="DEMOS", help="a folder of videos, or of folders of ordered frames")
     add("--out", required=True, metavar="MODEL", help="the model's folder")
     add_choice(
-        parser, "--method", defaults.PROGRESS_METHODS, "of learning", defaults.PROGRESS_METHOD
+        parser,
+        "--method",
+        defaults.PROGRESS_METHODS,
+        "score learning, max-entropy IRL or GAIL",
+        defaults.PROGRESS_METHOD,
     )
     add(
         "--start",
         default=defaults.TANGRAM_START,
         metavar="WEIGHTS",
-        help="%(default)s (the default), tangram-fragment, scratch, or what pretrain made",
+        help="pretrained weights: %(default)s (the default), tangram-fragment, scratch, or a "
+        "folder from tangram pretrain",
     )
     add_choice(parser, "--frames", defaults.FRAME_KINDS, "what the frames are")
     add("--encoder", default=defaults.PHOTO_ENCODER, help=ENCODER)
@@ -52,7 +57,7 @@ def add_commands(commands: Commands) -> None:
 
     parser = _with_model(command(commands, fold, "plan the folds for a garment's silhouette"))
     parser.add_argument("image", metavar="IMAGE")
-    add_choice(parser, "--policy", defaults.FOLD_POLICIES, "of choosing folds")
+    add_choice(parser, "--policy", defaults.FOLD_POLICIES, "beam search, or the best next fold")
     parser.add_argument("--out", metavar="DIR", help="a new folder for plan.json and plan.png")
 
     parser = _with_model(command(commands, tidy, "find the moves that tidy a room"))
@@ -88,7 +93,7 @@ def fit(options: Namespace) -> None:
             json.dumps({"path": str(model.path), "frames": frames, "tau": mean, "left_out": taus})
         )
         return
-    say(f"Learned from {frames}{', which show folds' * bool(model.facts.habit)}.")
+    say(f"Learned from {frames}{', which show folds' * bool(model.facts.fold_policy)}.")
     if mean is None:
         say("With one demonstration, none can be left out to check the score.")
     else:

@@ -31,18 +31,18 @@ def add_commands(commands: Commands) -> None:
     parser = command(commands, generate, "make figures, with the frames of their solving")
     parser.add_argument("--out", required=True, metavar="DIR", help="a new folder")
     add_number(parser, "--count", 100, "figures")
-    add_number(parser, "--side", 224, "of a frame, in pixels")
+    add_number(parser, "--side", 224, "frame size in pixels")
     _add_variant(parser)
 
-    parser = command(commands, pretrain, "teach a network what more complete looks like")
+    parser = command(commands, pretrain, "pre-train a network to order the steps of solutions")
     add = parser.add_argument
     add("sources", nargs="*", metavar="SOURCE", help=SOURCE)
     add("--out", required=True, metavar="DIR", help="for the weights and the loss plot")
     add("--glove", metavar="FILE", help="word vectors, to learn what named figures mean")
-    add_number(parser, "--generated", defaults.GENERATED_FIGURES, "figures to add")
-    add_choice(parser, "--network", defaults.NETWORKS, "to train")
-    add("--side", type=int, metavar="N", help="of its images (default: the network's least)")
-    add_number(parser, "--steps", defaults.PRETRAINING_STEPS, "of 16 traces each")
+    add_number(parser, "--generated", defaults.GENERATED_FIGURES, "generated figures to add")
+    add_choice(parser, "--network", defaults.NETWORKS, "the architecture")
+    add("--side", type=int, metavar="N", help="input size in pixels (default: the smallest)")
+    add_number(parser, "--steps", defaults.PRETRAINING_STEPS, "training steps, of 16 traces each")
     _add_variant(parser)
 
 

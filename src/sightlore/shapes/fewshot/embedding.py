@@ -1,4 +1,4 @@
-"""Images as unit vectors, whose products are likenesses."""
+"""Images as unit vectors, whose dot products are cosine similarities."""
 
 import numpy as np
 import torch
@@ -7,12 +7,12 @@ from torch.nn import functional
 
 from sightlore.common.arrays import Floats
 from sightlore.shapes.networks.layers import Network
-from sightlore.shapes.training.hardware import apply, as_batch
-from sightlore.shapes.training.warping import dihedral
+from sightlore.shapes.training.augmentation import dihedral
+from sightlore.shapes.training.devices import as_batch, infer
 
 
 class Embedder(nn.Module):
-    """A network that was trained on turned and mirrored images gives an opinion on each pose."""
+    """A network that was trained on turned and mirrored images embeds each pose."""
 
     def __init__(self, network: Network, poses: int) -> None:
         super().__init__()
@@ -25,4 +25,4 @@ class Embedder(nn.Module):
 
     def embed(self, images: np.ndarray) -> Floats:
         chunks = as_batch(images).split(max(1, 256 // self.poses))
-        return torch.cat([apply(self, chunk) for chunk in chunks]).numpy()
+        return torch.cat([infer(self, chunk) for chunk in chunks]).numpy()

@@ -51,15 +51,17 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A column for each of `classes_`. With `reject`, what a row lacks of 1 is for none."""
         check_is_fitted(self)
         columns = [self.model_.classes.index(str(label)) for label in self.classes_]
-        rows = [self.model_.chances(image, reject=self.reject)[columns] for image in X]
+        rows = [self.model_.probabilities(image, reject=self.reject)[columns] for image in X]
         return np.reshape(rows, (-1, len(columns)))
 
     def predict(self, X: Iterable[ImageLike]) -> np.ndarray:
-        chances = self.predict_proba(X)
-        labels: np.ndarray = self.classes_[chances.argmax(axis=1)]
+        probabilities = self.predict_proba(X)
+        labels: np.ndarray = self.classes_[probabilities.argmax(axis=1)]
         if not self.reject:
             return labels
-        return np.where(1 - chances.sum(axis=1) > chances.max(axis=1), np.array(None), labels)
+        return np.where(
+            1 - probabilities.sum(axis=1) > probabilities.max(axis=1), np.array(None), labels
+        )
 
     def score(self, X: Iterable[ImageLike], y: Iterable[Any], sample_weight: Any = None) -> float:
         return float(

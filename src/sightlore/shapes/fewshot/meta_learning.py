@@ -11,7 +11,7 @@ from sightlore.common.arrays import Floats, Ints
 from sightlore.common.reporting import Reporter
 from sightlore.shapes.fewshot.episodes import Episodes
 from sightlore.shapes.fewshot.methods import Maml, Method, episode_labels, episode_loss
-from sightlore.shapes.training.hardware import apply, as_batch, device, placed
+from sightlore.shapes.training.devices import as_batch, device, infer, to_device
 from sightlore.shapes.training.loop import Schedule, digest, train
 
 RATE = 1e-2
@@ -36,9 +36,9 @@ def meta_train(
     tasks: int,
     schedule: Schedule,
     reporter: Reporter,
-    watch: Callable[[int], None] | None = None,
+    on_step: Callable[[int], None] | None = None,
 ) -> Floats:
-    """A watched run, as for a learning curve, always starts afresh."""
+    """A run with `on_step`, as for a learning curve, always starts afresh."""
 
     def loss(rng: np.random.Generator) -> Tensor:
         return episode_loss(method(_images(episodes, episodes.draw(tasks, rng)), episodes.shot))
@@ -47,18 +47,18 @@ def meta_train(
     key = digest(
         type(method).__name__, classes.images, classes.labels, episodes.way, episodes.shot, tasks
     )
-    return train(method, loss, schedule, reporter, resume=None if watch else key, watch=watch)
+    return train(method, loss, schedule, reporter, resume=None if on_step else key, on_step=on_step)
 
 
 def episode_accuracy(method: Method, episodes: Episodes, count: int) -> Accuracy:
-    placed(method.eval())
+    to_device(method.eval())
     drawn, shot = episodes.draw(count, np.random.default_rng(0)), episodes.shot
     with torch.no_grad():
         if isinstance(method, Maml):
             logits = torch.cat([method(_images(episodes, each[None]), shot) for each in drawn])
         else:  # each image is encoded once, however many episodes it is in
             used, places = np.unique(drawn, return_inverse=True)
-            features = apply(method.network, as_batch(episodes.classes.images[used]))[places].to(
+            features = infer(method.network, as_batch(episodes.classes.images[used]))[places].to(
                 device()
             )
             logits = method.compare(features[:, :shot], features[:, shot:].flatten(1, 2))

@@ -10,13 +10,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sightlore.shapes.networks.layers import Network, Norm
-from sightlore.shapes.training.hardware import quickly, training_precision
+from sightlore.shapes.training.devices import autocast_context, autocast_forward
 
 INNER_RATE = 0.4
 LONGEST_STEP = 0.05  # of a kernel's length
 PROBE_STEPS = 60
 # Labels are arbitrary, so a head that moved at the usual rate would only add noise.
-HEAD_PACE = 0.02
+HEAD_RATE_SCALE = 0.02
 
 
 class Method(nn.Module):
@@ -25,7 +25,9 @@ class Method(nn.Module):
         self.network = network
 
     def forward(self, episodes: Tensor, shot: int) -> Tensor:
-        features = quickly(self.network, episodes.flatten(0, 2)).unflatten(0, episodes.shape[:3])
+        features = autocast_forward(self.network, episodes.flatten(0, 2)).unflatten(
+            0, episodes.shape[:3]
+        )
         return self.compare(features[:, :shot], features[:, shot:].flatten(1, 2))
 
     def compare(self, support: Tensor, queries: Tensor) -> Tensor:
@@ -42,8 +44,8 @@ class Prototypes(Method):
 
     def compare(self, support: Tensor, queries: Tensor) -> Tensor:
         prototypes = functional.normalize(support, dim=-1).mean(dim=1)
-        likeness = 2 * functional.normalize(queries, dim=-1) @ prototypes.mT
-        return self.log_scale.exp() * (likeness - prototypes.square().sum(dim=-1)[:, None])
+        similarity = 2 * functional.normalize(queries, dim=-1) @ prototypes.mT
+        return self.log_scale.exp() * (similarity - prototypes.square().sum(dim=-1)[:, None])
 
 
 class Anil(Method):
@@ -57,7 +59,7 @@ class Anil(Method):
         # What all of an episode's images share would swamp the step.
         centre = support.mean(dim=(1, 2))[:, None]
         return (queries - centre) @ _descend(
-            HEAD_PACE * self.vectors, support - centre[:, None], INNER_RATE, 1
+            HEAD_RATE_SCALE * self.vectors, support - centre[:, None], INNER_RATE, 1
         ).mT
 
 
@@ -92,13 +94,15 @@ class Maml(Method):
     def _adapted(self, episode: Tensor, shot: int) -> Tensor:
         weights, support = dict(self.learner.named_parameters()), episode[:shot].flatten(0, 1)
         with torch.enable_grad():
-            loss = episode_loss(quickly(self.learner, support)[None])
-            slopes = torch.autograd.grad(loss, list(weights.values()), create_graph=self.training)
+            loss = episode_loss(autocast_forward(self.learner, support)[None])
+            gradients = torch.autograd.grad(
+                loss, list(weights.values()), create_graph=self.training
+            )
         stepped = {
-            name: weight - _inner_rate(weight, slope) * slope
-            for (name, weight), slope in zip(weights.items(), slopes, strict=True)
+            name: weight - _inner_rate(weight, gradient) * gradient
+            for (name, weight), gradient in zip(weights.items(), gradients, strict=True)
         }
-        with training_precision():
+        with autocast_context():
             logits: Tensor = torch.func.functional_call(
                 self.learner, stepped, episode.flatten(0, 1)
             )
@@ -117,11 +121,11 @@ def episode_loss(logits: Tensor) -> Tensor:
     return functional.cross_entropy(logits.mT, episode_labels(logits))
 
 
-def _inner_rate(weight: Tensor, slope: Tensor) -> Tensor | float:
+def _inner_rate(weight: Tensor, gradient: Tensor) -> Tensor | float:
     """Through a norm on a few images, a kernel's gradient can be large enough to wipe it out."""
     if weight.ndim < 4:
         return INNER_RATE
-    longest: Tensor = LONGEST_STEP * weight.norm() / (slope.norm() + 1e-9)
+    longest: Tensor = LONGEST_STEP * weight.norm() / (gradient.norm() + 1e-9)
     return longest.clamp(max=INNER_RATE).detach()
 
 
@@ -129,7 +133,7 @@ def _descend(head: Tensor, support: Tensor, rate: float, steps: int) -> Tensor:
     """Gradient steps on the cross-entropy of a linear head (way, width), for each task."""
     flat = support.flatten(1, 2)
     for _ in range(steps):
-        chances = (flat @ head.mT).softmax(dim=-1)
-        errors = chances - functional.one_hot(episode_labels(chances), support.shape[2])
+        probabilities = (flat @ head.mT).softmax(dim=-1)
+        errors = probabilities - functional.one_hot(episode_labels(probabilities), support.shape[2])
         head = head - rate * errors.mT @ flat / flat.shape[1]
     return head

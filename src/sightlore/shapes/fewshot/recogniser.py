@@ -15,15 +15,16 @@ from sightlore.common.arrays import Floats, Ints
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike
 from sightlore.common.model_folder import ModelFormat, read_part
-from sightlore.shapes.export import export_onnx
+from sightlore.shapes.fewshot.calibration import Calibration
 from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
 from sightlore.shapes.fewshot.embedding import Embedder
-from sightlore.shapes.fewshot.matching import Calibration, left_out_likeness, prototypes
+from sightlore.shapes.fewshot.prototypes import leave_one_out_similarity, prototypes
 from sightlore.shapes.fewshot.report import Report
 from sightlore.shapes.fewshot.views import View
 from sightlore.shapes.ink import ImageLike, each_image
-from sightlore.shapes.networks import NETWORKS
-from sightlore.shapes.networks.weights import tensors_of, under
+from sightlore.shapes.networks.export import export_onnx
+from sightlore.shapes.networks.registry import NETWORKS
+from sightlore.shapes.networks.weights import strip_prefix, tensors_of
 
 FORMAT = ModelFormat("sightlore-fewshot", 1, "sightlore fewshot fit")
 
@@ -51,8 +52,8 @@ class Recogniser:
     @cached_property
     def report(self) -> Report:
         """Each example is recognised from the others, if its class has others."""
-        likeness, truth = self._trials
-        guesses = [self.classes[k] for k in likeness.argmax(axis=1)]
+        similarity, truth = self._trials
+        guesses = [self.classes[k] for k in similarity.argmax(axis=1)]
         return Report.of([self.classes[k] for k in truth], guesses, self.classes)
 
     @cached_property
@@ -61,10 +62,10 @@ class Recogniser:
 
     def predict(self, image: ImageLike, *, reject: bool = False) -> Prediction:
         """With `reject`, an image that is like no class gets the label None."""
-        chances = self.chances(image, reject=reject)
-        label = [*self.classes, None][chances.argmax()]
+        probabilities = self.probabilities(image, reject=reject)
+        label = [*self.classes, None][probabilities.argmax()]
         return Prediction(
-            str(image) if isinstance(image, str | Path) else None, label, float(chances.max())
+            str(image) if isinstance(image, str | Path) else None, label, float(probabilities.max())
         )
 
     def predict_each(
@@ -72,11 +73,11 @@ class Recogniser:
     ) -> Iterator[Prediction]:
         return (self.predict(image, reject=reject) for image in each_image(images))
 
-    def chances(self, image: ImageLike, *, reject: bool = False) -> Floats:
+    def probabilities(self, image: ImageLike, *, reject: bool = False) -> Floats:
         """One for each of `classes`, and with `reject` a last one for none."""
-        likeness = self._prototypes @ self.embedder.embed(self.view(image)[None])[0]
-        likeness = np.append(likeness, self.calibration.strange if reject else [])
-        odds = np.exp(self.calibration.scale * (likeness - likeness.max()))
+        similarity = self._prototypes @ self.embedder.embed(self.view(image)[None])[0]
+        similarity = np.append(similarity, self.calibration.reject_threshold if reject else [])
+        odds = np.exp(self.calibration.scale * (similarity - similarity.max()))
         return np.asarray(odds / odds.sum())
 
     def evaluate(self, labelled: PathLike | Examples, *, reject: bool = False) -> Report:
@@ -104,42 +105,44 @@ class Recogniser:
 
     def export(self, out: PathLike) -> Path:
         """As ONNX. docs/fewshot.md describes its input."""
-        head = _Likeness(torch.from_numpy(self._prototypes * self.calibration.scale))
+        head = _PrototypeHead(torch.from_numpy(self._prototypes * self.calibration.scale))
         example = torch.zeros(1, 1, self.view.side, self.view.side)
         about = {"classes": self.classes, "view": self.view.kind}
         return export_onnx(nn.Sequential(self.embedder, head), example, "chances", about, out)
 
     def save(self, out: PathLike) -> None:
-        facts = {
+        fields = {
             "network": self.embedder.network.name,
             "poses": self.embedder.poses,
             "view": asdict(self.view),
-            "prior": asdict(self.prior),
+            "prior": self.prior.to_json(),
             "labels": self.labels,
             "trained_on": self.trained_on,
         }
         tensors = tensors_of(self.embedder.network, "network.") | {
             "vectors": torch.from_numpy(self.vectors)
         }
-        FORMAT.save(Path(out), facts, {"weights.safetensors": safetensors.save(tensors)})
+        FORMAT.save(Path(out), fields, {"weights.safetensors": safetensors.save(tensors)})
 
     @cached_property
-    def _numbers(self) -> Ints:
+    def _label_indices(self) -> Ints:
         places = {name: k for k, name in enumerate(self.classes)}
         return np.array([places[label] for label in self.labels])
 
     @cached_property
     def _prototypes(self) -> Floats:
-        return prototypes(self.vectors, self._numbers, len(self.classes))
+        return prototypes(self.vectors, self._label_indices, len(self.classes))
 
     @cached_property
     def _trials(self) -> tuple[Floats, Ints]:
-        rows, likeness = left_out_likeness(self.vectors, self._numbers, len(self.classes))
+        rows, similarity = leave_one_out_similarity(
+            self.vectors, self._label_indices, len(self.classes)
+        )
         fresh = ~np.isin(rows, self.trained_on)
-        return likeness[fresh], self._numbers[rows[fresh]]
+        return similarity[fresh], self._label_indices[rows[fresh]]
 
 
-class _Likeness(nn.Module):
+class _PrototypeHead(nn.Module):
     def __init__(self, scaled_prototypes: Tensor) -> None:
         super().__init__()
         self.scaled_prototypes = nn.Buffer(scaled_prototypes)
@@ -157,11 +160,11 @@ def load(path: PathLike) -> Recogniser:
             View(**manifest["view"]),
         )
         network = NETWORKS[manifest["network"]](view.side)
-        network.load_state_dict(under("network.", tensors))
+        network.load_state_dict(strip_prefix("network.", tensors))
         vectors, labels, poses = tensors["vectors"].numpy(), manifest["labels"], manifest["poses"]
         if vectors.shape != (len(labels), poses * network.width):
             raise ValueError("its labels do not match its examples")
-        prior = Calibration(**manifest["prior"])
+        prior = Calibration.from_json(manifest["prior"])
         return Recogniser(
             Embedder(network, poses).eval(), view, prior, labels, vectors, manifest["trained_on"]
         )

@@ -35,10 +35,10 @@ class Norm(nn.BatchNorm2d):
         mean, variance, seen = self.running_mean, self.running_var, self.num_batches_tracked
         assert mean is not None and variance is not None and seen is not None
         # A short run must not end with the statistics that it began with.
-        pace = max(0.1, 1 / int(seen.add_(1))) if self.training else 0.0
+        momentum = max(0.1, 1 / int(seen.add_(1))) if self.training else 0.0
         if not self.support:
             return nn.functional.batch_norm(
-                x, mean, variance, self.weight, self.bias, self.training, pace
+                x, mean, variance, self.weight, self.bias, self.training, momentum
             )
         samples = self.support * x[0, 0].numel()
         if self.support == len(x) and samples >= FEW_SAMPLES:
@@ -47,8 +47,8 @@ class Norm(nn.BatchNorm2d):
             x[: self.support].float(), (0, *range(2, x.ndim)), correction=0
         )
         if self.training:
-            mean.lerp_(centre.detach(), pace)
-            variance.lerp_(spread.detach(), pace)
+            mean.lerp_(centre.detach(), momentum)
+            variance.lerp_(spread.detach(), momentum)
         if samples < FEW_SAMPLES:  # a channel's may be near zero by chance
             spread = spread.lerp(variance.clone(), 20 / (20 + samples))
         gain, shape = self.weight * (spread + self.eps).rsqrt(), (-1, *[1] * (x.ndim - 2))

@@ -14,8 +14,8 @@ from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, require_vacant, write_whole
 from sightlore.media.plots import loss_chart
-from sightlore.shapes.networks import NETWORKS, build
 from sightlore.shapes.networks.layers import Network
+from sightlore.shapes.networks.registry import NETWORKS, build
 
 FORMAT, VERSION = "sightlore-weights", 1
 FILE, LOSS_CHART = "weights.safetensors", "loss.png"
@@ -23,16 +23,16 @@ SHIPPED = Path(__file__).parent.parent / "weights"
 
 
 @dataclass(frozen=True)
-class Weights:
+class PretrainedNetwork:
     network: Network
     heads: dict[str, Tensor]  # what training put after the network
-    facts: dict[str, Any]  # how they were made
+    metadata: dict[str, Any]  # how it was trained
 
     def to_bytes(self) -> bytes:
         tensors = tensors_of(self.network, "network.") | self.heads
         halved = {k: v.half() if v.ndim > 1 else v for k, v in tensors.items()}
         about = {"format": FORMAT, "version": VERSION, "network": self.network.name}
-        about |= {"side": self.network.side, "facts": self.facts}
+        about |= {"side": self.network.side, "facts": self.metadata}
         return safetensors.save(halved, {"sightlore": json.dumps(about)})
 
 
@@ -44,11 +44,11 @@ def tensors_of(module: nn.Module, prefix: str = "") -> dict[str, Tensor]:
     }
 
 
-def under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+def strip_prefix(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
 
-def read_weights(name: PathLike) -> Weights:
+def read_weights(name: PathLike) -> PretrainedNetwork:
     """`name` is a shipped set's, a weights file, or the folder that holds one."""
     shipped = {file.stem: file for file in SHIPPED.glob("*.safetensors")}
     path = shipped.get(name, Path(name)) if isinstance(name, str) else Path(name)
@@ -65,11 +65,11 @@ def read_weights(name: PathLike) -> Weights:
         if about["version"] > VERSION:
             raise SightloreError(f"{path} has format {about['version']}. Upgrade Sightlore.")
         network = NETWORKS[about["network"]](about["side"])
-        network.load_state_dict(under("network.", tensors))
+        network.load_state_dict(strip_prefix("network.", tensors))
     except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError):
         raise SightloreError(f"{path} is damaged, or is not Sightlore's weights.") from None
     heads = {k: v.float() for k, v in tensors.items() if not k.startswith("network.")}
-    return Weights(network.eval(), heads, about["facts"])
+    return PretrainedNetwork(network.eval(), heads, about["facts"])
 
 
 def check_weights_replaceable(folder: Path) -> None:
@@ -82,7 +82,7 @@ def check_weights_replaceable(folder: Path) -> None:
         read_weights(folder)
 
 
-def save_weights(weights: Weights, losses: dict[str, Floats], folder: Path) -> None:
+def save_weights(weights: PretrainedNetwork, losses: dict[str, Floats], folder: Path) -> None:
     write_whole({folder / FILE: weights.to_bytes(), folder / LOSS_CHART: loss_chart(losses)})
 
 

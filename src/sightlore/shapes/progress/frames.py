@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from sightlore.common.arrays import Bools, Floats
+from sightlore.shapes.folding import simulator
 from sightlore.shapes.ink import ink_of, whole_frame
-from sightlore.shapes.progress import folding
 from sightlore.shapes.progress.photo_encoder import PhotoEncoder, photo_batch
 from sightlore.shapes.progress.scorers import SILHOUETTE_SIDE
-from sightlore.shapes.training.hardware import apply
-from sightlore.shapes.training.warping import dihedral
+from sightlore.shapes.training.augmentation import dihedral
+from sightlore.shapes.training.devices import infer
 
 TONE_TOLERANCE = 28  # of 255
 PLAIN_SHARE = 0.97
@@ -35,13 +35,13 @@ def two_tone_share(colours: np.ndarray) -> float:
 
 def silhouette(colours: np.ndarray, name: str) -> Floats:
     """At the cloth simulator's size, which is three times the network's."""
-    return whole_frame(ink_of(colours, name), folding.SIDE)
+    return whole_frame(ink_of(colours, name), simulator.SIDE)
 
 
 def silhouette_batch(silhouettes: Floats | Bools) -> Tensor:
     fine = torch.from_numpy(np.array(silhouettes, np.float32))[:, None]
-    return torch.nn.functional.avg_pool2d(fine, folding.SIDE // SILHOUETTE_SIDE)
+    return torch.nn.functional.avg_pool2d(fine, simulator.SIDE // SILHOUETTE_SIDE)
 
 
 def photo_features(encoder: PhotoEncoder, frames: Sequence[np.ndarray], pose: int = 0) -> Tensor:
-    return apply(encoder, dihedral(photo_batch(list(frames)), pose))
+    return infer(encoder, dihedral(photo_batch(list(frames)), pose))

@@ -19,33 +19,43 @@ from sightlore.common.model_folder import ModelFormat, read_part
 from sightlore.common.reporting import Reporter
 from sightlore.media.plots import line_chart
 from sightlore.media.video import is_video, read_frames
-from sightlore.shapes.export import export_onnx
+from sightlore.shapes.folding.plan import FoldPlan
+from sightlore.shapes.folding.planning import plan_ahead, plan_greedily
+from sightlore.shapes.folding.simulator import SIDE
 from sightlore.shapes.ink import ImageLike, each_image, name_of, picture_of, whole_frame
-from sightlore.shapes.networks import build
+from sightlore.shapes.networks.export import export_onnx
+from sightlore.shapes.networks.registry import build
 from sightlore.shapes.networks.weights import tensors_of
 from sightlore.shapes.progress import photo_encoder
 from sightlore.shapes.progress.demonstrations import frame_colours
-from sightlore.shapes.progress.fold_plan import FoldPlan
-from sightlore.shapes.progress.fold_planning import plan_ahead, plan_greedily
-from sightlore.shapes.progress.folding import SIDE
 from sightlore.shapes.progress.frames import photo_features, silhouette, silhouette_batch
-from sightlore.shapes.progress.scorers import SILHOUETTE_SIDE, Panel, Scorer
+from sightlore.shapes.progress.scorers import SILHOUETTE_SIDE, Ensemble, Scorer
 from sightlore.shapes.rooms import tidying
-from sightlore.shapes.rooms.drawing import floor_plan
+from sightlore.shapes.rooms.rendering import floor_plan
 from sightlore.shapes.rooms.room import Room, parse_room, read_room
-from sightlore.shapes.training.hardware import apply
+from sightlore.shapes.training.devices import infer
 
 FORMAT = ModelFormat("sightlore-progress", 1, "sightlore progress fit")
 
 
 @dataclass(frozen=True)
-class Facts:
+class ProgressMetadata:
+    """What `fit` found out, beside the scorers' weights."""
+
     method: str
     photo_encoder: str | None  # None for silhouettes
     oriented: bool
     finished: float  # between the scores of the demonstrations' last two frames
-    habit: list[float] | None  # where the demonstrations were folds
+    fold_policy: list[float] | None  # its weights, where the demonstrations were folds
     left_out: dict[str, float]  # each demonstration's Kendall tau, by a scorer that never saw it
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "ProgressMetadata":
+        fields = dict(stored)
+        return cls(fold_policy=fields.pop("habit"), **fields)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"habit" if k == "fold_policy" else k: v for k, v in asdict(self).items()}
 
 
 @dataclass(frozen=True)
@@ -57,10 +67,15 @@ class FrameScore:
 
 class ProgressModel:
     def __init__(
-        self, path: Path, panel: Panel, facts: Facts, encoder: str | None, reporter: Reporter
+        self,
+        path: Path,
+        ensemble: Ensemble,
+        facts: ProgressMetadata,
+        encoder: str | None,
+        reporter: Reporter,
     ) -> None:
         self.path, self.facts = path, facts
-        self._panel, self._encoder_name, self._reporter = panel, encoder, reporter
+        self._ensemble, self._encoder_name, self._reporter = ensemble, encoder, reporter
 
     def score(self, image: ImageLike) -> float:
         """From 0 to 1. It depends on this image alone."""
@@ -95,8 +110,9 @@ class ProgressModel:
         if policy == "greedy":
             folds = plan_greedily(states[0], self.score_silhouettes, self.facts.finished)
         else:
-            habit = None if self.facts.habit is None else np.array(self.facts.habit)
-            folds = plan_ahead(states[0], self.score_silhouettes, self.facts.finished, habit)
+            stored = self.facts.fold_policy
+            learned = None if stored is None else np.array(stored)
+            folds = plan_ahead(states[0], self.score_silhouettes, self.facts.finished, learned)
         for fold in folds:
             states.append(fold.apply(states[-1]))
         picture, stacked = picture_of(garment), np.stack(states)
@@ -119,10 +135,10 @@ class ProgressModel:
     def export(self, out: PathLike) -> Path:
         """As ONNX. docs/progress.md describes its input."""
         if self._encoder_name is None:
-            module: nn.Module = self._panel
+            module: nn.Module = self._ensemble
             example = zeros(1, 1, SILHOUETTE_SIDE, SILHOUETTE_SIDE)
         else:
-            module = nn.Sequential(self._encoder, self._panel)
+            module = nn.Sequential(self._encoder, self._ensemble)
             example = zeros(1, 3, photo_encoder.SIDE, photo_encoder.SIDE)
         return export_onnx(module, example, "scores", {"finished": self.facts.finished}, out)
 
@@ -134,11 +150,11 @@ class ProgressModel:
         colours = frame_colours(image, name)
         if self._encoder_name is None:
             return float(self.score_silhouettes(silhouette(colours, name)[None])[0])
-        return float(apply(self._panel, photo_features(self._encoder, [colours]))[0])
+        return float(infer(self._ensemble, photo_features(self._encoder, [colours]))[0])
 
     def score_silhouettes(self, silhouettes: Floats | Bools) -> Floats:
         """(n, 84, 84), with 1 where there is something."""
-        return apply(self._panel, silhouette_batch(silhouettes)).numpy()
+        return infer(self._ensemble, silhouette_batch(silhouettes)).numpy()
 
     def _require_silhouettes(self, verb: str) -> None:
         if self._encoder_name is not None:
@@ -155,9 +171,9 @@ def plot(scores: Sequence[FrameScore], out: PathLike) -> None:
     )
 
 
-def save(panel: Panel, facts: Facts, folder: Path) -> None:
-    stored = {"scorers": len(panel.scorers), "facts": asdict(facts)}
-    FORMAT.save(folder, stored, {"weights.safetensors": safetensors.save(tensors_of(panel))})
+def save(ensemble: Ensemble, facts: ProgressMetadata, folder: Path) -> None:
+    stored = {"scorers": len(ensemble.scorers), "facts": facts.to_json()}
+    FORMAT.save(folder, stored, {"weights.safetensors": safetensors.save(tensors_of(ensemble))})
 
 
 def load(
@@ -166,13 +182,13 @@ def load(
     """`encoder` is where a photo model's encoder is, if it has moved."""
     folder = Path(path)
 
-    def parse(manifest: dict[str, Any]) -> tuple[Panel, Facts]:
-        facts, count = Facts(**manifest["facts"]), min(manifest["scorers"], 10)
+    def parse(manifest: dict[str, Any]) -> tuple[Ensemble, ProgressMetadata]:
+        facts, count = ProgressMetadata.from_json(manifest["facts"]), min(manifest["scorers"], 10)
         networks = [None if facts.photo_encoder else build("conv4") for _ in range(count)]
-        panel = Panel([Scorer(network, oriented=facts.oriented) for network in networks])
-        panel.load_state_dict(safetensors.load(read_part(folder, manifest["weights"])))
-        return panel, facts
+        ensemble = Ensemble([Scorer(network, oriented=facts.oriented) for network in networks])
+        ensemble.load_state_dict(safetensors.load(read_part(folder, manifest["weights"])))
+        return ensemble, facts
 
-    panel, facts = FORMAT.read(folder, parse)
+    ensemble, facts = FORMAT.read(folder, parse)
     name = facts.photo_encoder and str(encoder or facts.photo_encoder)
-    return ProgressModel(folder, panel.eval(), facts, name, reporter or Reporter())
+    return ProgressModel(folder, ensemble.eval(), facts, name, reporter or Reporter())

@@ -41,7 +41,7 @@ class Scorer(nn.Module):
         return logits[:, 0]
 
 
-class Panel(nn.Module):
+class Ensemble(nn.Module):
     """Scorers that each learned from most of the demonstrations. It gives their mean, in 0..1."""
 
     def __init__(self, scorers: list[Scorer]) -> None:

@@ -11,8 +11,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from sightlore.shapes.polygons import gaps
 from sightlore.shapes.rooms.room import Piece, Room
-from sightlore.shapes.tangram.geometry import gaps
 
 CHAIR = 0.5
 GAP = 0.08

@@ -10,7 +10,7 @@ import numpy as np
 from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import read_json
-from sightlore.shapes.tangram.geometry import gaps, turned
+from sightlore.shapes.polygons import gaps, turned
 
 MAX_PIECES = 40
 MAX_BYTES = 1_000_000

@@ -13,7 +13,7 @@ from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, json_bytes, require_vacant, write_folder
 from sightlore.media.plots import strip
-from sightlore.shapes.rooms.drawing import picture
+from sightlore.shapes.rooms.rendering import picture
 from sightlore.shapes.rooms.room import Piece, Room
 
 EFFORT = 1.0  # what a move across the whole room must earn, in the score's logits

@@ -12,8 +12,8 @@ from sightlore.common.arguments import as_list, require_between, require_one_of
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, json_bytes, require_vacant, write_folder
 from sightlore.media.plots import png
-from sightlore.shapes.rooms.drawing import floor_plan
 from sightlore.shapes.rooms.grammar import good_room
+from sightlore.shapes.rooms.rendering import floor_plan
 from sightlore.shapes.rooms.room import Room, read_room
 
 STEPS = 7

@@ -3,16 +3,8 @@
 import numpy as np
 
 from sightlore.common.arrays import Floats
-from sightlore.shapes.tangram.geometry import (
-    BOARD,
-    CORNERS,
-    TANS,
-    TURN,
-    centred,
-    gaps,
-    mirrored,
-    turned,
-)
+from sightlore.shapes.polygons import gaps, turned
+from sightlore.shapes.tangram.geometry import BOARD, CORNERS, TANS, TURN, centred, mirrored
 from sightlore.shapes.tangram.solution import Solution
 
 CANDIDATES = 40
@@ -43,8 +35,8 @@ def _grow(order: list[int], rng: np.random.Generator) -> Floats | None:
         allowed = (apart.min(axis=1) > -1e-6) & ((high - low).max(axis=1) < WIDEST)
         if not allowed.any():
             return None
-        liking = compactness * (apart < 1e-6).sum(axis=1) + rng.gumbel(size=CANDIDATES)
-        layout[tan] = poses[np.where(allowed, liking, -np.inf).argmax()]
+        preference = compactness * (apart < 1e-6).sum(axis=1) + rng.gumbel(size=CANDIDATES)
+        layout[tan] = poses[np.where(allowed, preference, -np.inf).argmax()]
     return layout
 
 

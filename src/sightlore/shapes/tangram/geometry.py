@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sightlore.common.arrays import Bools, Floats
+from sightlore.common.arrays import Floats
+from sightlore.shapes.polygons import signed_area, turned
 
 BOARD = 100
 TURN = 15  # degrees
@@ -33,13 +34,6 @@ TANS = np.array(
 CORNERS = np.array([3, 3, 4, 4, 3, 3, 3])
 
 
-def turned(points: Floats, radians: Floats | float) -> Floats:
-    """Points (..., n, 2), each set turned clockwise by its own angle (...)."""
-    cos, sin = np.cos(radians)[..., None], np.sin(radians)[..., None]
-    x, y = points[..., 0], points[..., 1]
-    return np.stack([x * cos - y * sin, x * sin + y * cos], axis=-1)
-
-
 def mirrored(tan: int) -> Floats:
     """Only the parallelogram differs from its mirror image."""
     return np.asarray((TANS[tan] * (-1, 1))[::-1] if tan == PARALLELOGRAM else TANS[tan])
@@ -48,23 +42,6 @@ def mirrored(tan: int) -> Floats:
 def posed(tan: int, x: float, y: float, turns: int, flipped: bool) -> Floats:
     shape = turned(mirrored(tan) if flipped else TANS[tan], np.radians(TURN * turns))
     return np.asarray(shape + np.array([x, y]))
-
-
-def signed_area(polygons: Floats) -> Floats:
-    """Positive for clockwise corners."""
-    following = np.roll(polygons, -1, axis=-2)
-    cross = polygons[..., 0] * following[..., 1] - polygons[..., 1] * following[..., 0]
-    return np.asarray(cross.sum(axis=-1) / 2)
-
-
-def gaps(first: Floats, second: Floats) -> Floats:
-    """How far apart convex polygons (m, 4, 2) and (n, 4, 2) are, as (m, n). Overlap is negative."""
-    return np.asarray(np.maximum(_beyond_edges(first, second), _beyond_edges(second, first).T))
-
-
-def overlapping(layout: Floats, tolerance: float = 1e-6) -> Bools:
-    """(tans, tans)"""
-    return np.asarray((gaps(layout, layout) < -tolerance) & ~np.eye(len(layout), dtype=bool))
 
 
 def centred(layout: Floats) -> Floats:
@@ -98,12 +75,3 @@ def _spans(polygons: Floats) -> Floats:
     """Edge lengths and area, which tell the tans apart in any pose."""
     lengths = np.sort(np.linalg.norm(np.roll(polygons, -1, axis=-2) - polygons, axis=-1))
     return np.concatenate([lengths, signed_area(polygons)[..., None] / 20], axis=-1)
-
-
-def _beyond_edges(first: Floats, second: Floats) -> Floats:
-    edges = np.roll(first, -1, axis=1) - first
-    lengths = np.linalg.norm(edges, axis=-1, keepdims=True)
-    outward = edges[..., ::-1] * (1, -1) / np.maximum(lengths, 1e-9)  # (m, edges, 2)
-    reach = (outward @ second.reshape(-1, 2).T).reshape(len(first), 4, len(second), 4).min(axis=-1)
-    beyond = reach - (outward * first).sum(axis=-1, keepdims=True)  # (m, edges, n)
-    return np.asarray(np.where(lengths > 1e-9, beyond, -np.inf).max(axis=1))

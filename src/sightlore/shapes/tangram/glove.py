@@ -1,4 +1,4 @@
-"""The meanings of names, from a GloVe text file."""
+"""The word vectors of names, from a GloVe text file."""
 
 import gzip
 import re
@@ -12,7 +12,7 @@ from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 
 
-def read_meanings(path: Path, names: Iterable[str]) -> dict[str, Floats]:
+def read_word_vectors(path: Path, names: Iterable[str]) -> dict[str, Floats]:
     """The mean vector of each name's known words. A name with none is left out."""
     words = {name: [word.encode() for word in re.findall(r"\w+", name.lower())] for name in names}
     wanted, vectors = {word for each in words.values() for word in each}, {}

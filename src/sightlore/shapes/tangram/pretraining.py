@@ -11,23 +11,23 @@ from sightlore.common.arguments import as_list, require_between, require_one_of
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike
 from sightlore.common.reporting import Reporter
-from sightlore.shapes.networks import build
+from sightlore.shapes.networks.registry import build
 from sightlore.shapes.networks.weights import (
-    Weights,
+    PretrainedNetwork,
     check_weights_replaceable,
     save_weights,
     tensors_of,
 )
+from sightlore.shapes.tangram.completeness import CompletenessModel
 from sightlore.shapes.tangram.generation import generate_solution
-from sightlore.shapes.tangram.glove import read_meanings
+from sightlore.shapes.tangram.glove import read_word_vectors
 from sightlore.shapes.tangram.readers import read_solutions
 from sightlore.shapes.tangram.solution import Solution, render
-from sightlore.shapes.tangram.watcher import Watcher
-from sightlore.shapes.training.hardware import seeded
+from sightlore.shapes.training.devices import seeded
 from sightlore.shapes.training.loop import Schedule, digest, train
 
-LEFT_OUT = 0.2
-MOST_JUDGED = 400
+LEFT_OUT_SHARE = 0.2
+MAX_EVALUATED = 400
 SAME_PUZZLE_IOU = 0.85
 
 
@@ -60,40 +60,40 @@ def pretrain(
     require_between("generated", generated, 0 if sources else 1, 10**6)
     check_weights_replaceable(folder := Path(out))
     given = read_solutions(as_list(sources), reporter)
-    meanings = read_meanings(Path(glove), _names(given)) if glove else {}
+    word_vectors = read_word_vectors(Path(glove), _names(given)) if glove else {}
     with seeded(seed) as rng:
-        watcher = Watcher(build(network, side), meanings)
+        model = CompletenessModel(build(network, side), word_vectors)
         numbers = reporter.track(range(generated), "Generating figures", generated)
         made = [generate_solution(rng) for _ in numbers]
         given, unseen_given = _split_by_puzzle(given, rng)
-    cut = min(MOST_JUDGED, int(LEFT_OUT * len(made)))
+    cut = min(MAX_EVALUATED, int(LEFT_OUT_SHARE * len(made)))
     made, unseen_made = made[cut:], made[:cut]
     # However few the user's own solutions are, they make up about half of what is seen.
     mixed = made + given * max(1, len(made) // max(1, len(given)))
     named, unseen_named = (
-        [s for s in each if s.name in meanings] for each in (given, unseen_given)
+        [s for s in each if s.name in word_vectors] for each in (given, unseen_given)
     )
 
     own = [part for s in given for part in (s.layout, s.order, s.name, s.snapshots)]
-    key = digest(variant, generated, *own, *meanings.values())
+    key = digest(variant, generated, *own, *word_vectors.values())
     losses = train(
-        watcher,
-        lambda rng: watcher.losses(mixed, named, variant, rng),
+        model,
+        lambda rng: model.losses(mixed, named, variant, rng),
         schedule,
         reporter,
         resume=key,
     )
     figures = {
-        "generated_tau": watcher.order_tau(unseen_made, variant) if unseen_made else None,
-        "given_tau": watcher.order_tau(unseen_given[:MOST_JUDGED], variant)
+        "generated_tau": model.order_tau(unseen_made, variant) if unseen_made else None,
+        "given_tau": model.order_tau(unseen_given[:MAX_EVALUATED], variant)
         if unseen_given
         else None,
-        "name_rank": watcher.name_rank(unseen_named)
+        "name_rank": model.name_rank(unseen_named)
         if len({s.name for s in unseen_named}) > 1
         else None,
     }
-    facts = {"variant": variant, "steps": steps, "seed": seed, **figures}
-    weights = Weights(watcher.network, tensors_of(watcher.head, "head."), facts)
+    metadata = {"variant": variant, "steps": steps, "seed": seed, **figures}
+    weights = PretrainedNetwork(model.network, tensors_of(model.head, "head."), metadata)
     save_weights(weights, dict(zip(("CCL", "PML"), losses.T, strict=False)), folder)
     return Pretraining(folder, **figures)
 
@@ -115,11 +115,11 @@ def _split_by_puzzle(
     masks = np.stack([render(s.layout, 32).ravel() > 127 for s in solutions]).astype(np.float32)
     left_out, areas = np.zeros(len(solutions), bool), masks.sum(axis=1)
     for chosen in rng.permutation(len(solutions))[
-        : min(MOST_JUDGED, int(LEFT_OUT * len(solutions)))
+        : min(MAX_EVALUATED, int(LEFT_OUT_SHARE * len(solutions)))
     ]:
         shared = masks @ masks[chosen]
         alike = shared > SAME_PUZZLE_IOU * (areas + areas[chosen] - shared)
-        if (left_out | alike).mean() <= 1.5 * LEFT_OUT:
+        if (left_out | alike).mean() <= 1.5 * LEFT_OUT_SHARE:
             left_out |= alike
     return [solutions[k] for k in np.flatnonzero(~left_out)], [
         solutions[k] for k in np.flatnonzero(left_out)

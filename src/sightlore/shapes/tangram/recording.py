@@ -11,7 +11,8 @@ import numpy as np
 from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import read_json
-from sightlore.shapes.tangram.geometry import BOARD, TANS, are_tans, centred, gaps, overlapping
+from sightlore.shapes.polygons import gaps, overlapping
+from sightlore.shapes.tangram.geometry import BOARD, TANS, are_tans, centred
 from sightlore.shapes.tangram.solution import Solution, render
 
 FORMAT, VERSION = "sightlore-tangram", 1

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from sightlore.common.arrays import Floats
-from sightlore.shapes.tangram.geometry import BOARD, TANS, TURN, gaps, turned
+from sightlore.shapes.polygons import gaps, turned
+from sightlore.shapes.tangram.geometry import BOARD, TANS, TURN
 
 MAX_SNAPSHOTS = 16
 _SUBPIXEL_BITS = 4

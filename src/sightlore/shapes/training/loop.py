@@ -14,8 +14,8 @@ from sightlore.common.arrays import Floats
 from sightlore.common.cache import Cache
 from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import Reporter
-from sightlore.shapes.networks.weights import tensors_of, under
-from sightlore.shapes.training.hardware import placed, seeded
+from sightlore.shapes.networks.weights import strip_prefix, tensors_of
+from sightlore.shapes.training.devices import seeded, to_device
 from sightlore.shapes.training.optimiser import Optimiser
 
 CHECKPOINT_SECONDS = 15.0
@@ -53,10 +53,10 @@ def train(
     reporter: Reporter,
     *,
     resume: str | None = None,
-    watch: Callable[[int], None] | None = None,
+    on_step: Callable[[int], None] | None = None,
 ) -> Floats:
     """Returns the losses (steps, parts). With a `digest` to `resume` by, progress is cached."""
-    placed(module)
+    to_device(module)
     for name, count in module.named_buffers():
         if name.endswith("num_batches_tracked"):
             count.zero_()
@@ -67,8 +67,8 @@ def train(
     history: list[list[float]] = []
     if resume and (stored := cache.get(key)):
         tensors = safetensors.load(stored)
-        module.load_state_dict(under("module.", tensors))
-        for name, value in under("optimiser.", tensors).items():
+        module.load_state_dict(strip_prefix("module.", tensors))
+        for name, value in strip_prefix("optimiser.", tensors).items():
             optimiser.state[name].copy_(value)
         history = tensors["history"].tolist()
         reporter.note(f"Resuming after step {len(history)} of {schedule.steps}.")
@@ -87,8 +87,8 @@ def train(
         torch.autograd.backward(parts.sum())
         optimiser.step(step, schedule.rate_at(step))
         history.append(parts.tolist())
-        if watch:
-            watch(step + 1)
+        if on_step:
+            on_step(step + 1)
         if resume and (time.monotonic() - saved > CHECKPOINT_SECONDS or step == remaining[-1]):
             save()
             saved = time.monotonic()

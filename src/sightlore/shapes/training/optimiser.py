@@ -7,7 +7,7 @@ a CPU. torch's own Muon takes no convolutions, and insists on bfloat16.
 import torch
 from torch import Tensor, nn
 
-from sightlore.shapes.training.hardware import training_type
+from sightlore.shapes.training.devices import training_dtype
 
 MOMENTUM, SMOOTHING = 0.9, 0.99
 NARROWEST, LARGEST = 16, 600_000
@@ -53,7 +53,7 @@ def _orthogonal(update: Tensor) -> Tensor:
     """Singular values near one by Newton-Schulz steps, then scaled to the size of Adam's update."""
     x = update.flatten(1)
     tall = x.shape[0] > x.shape[1]
-    x = ((x.T if tall else x) / (x.norm() + 1e-12)).to(training_type())
+    x = ((x.T if tall else x) / (x.norm() + 1e-12)).to(training_dtype())
     for _ in range(4):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)

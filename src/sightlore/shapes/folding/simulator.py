@@ -39,7 +39,7 @@ def successors(cloth: Bools) -> dict[Fold, Bools]:
     return {fold: after for fold, after in folded.items() if not np.array_equal(after, cloth)}
 
 
-def overlap(first: Bools, second: Bools) -> float:
+def iou(first: Bools, second: Bools) -> float:
     return np.count_nonzero(first & second) / np.count_nonzero(first | second)
 
 

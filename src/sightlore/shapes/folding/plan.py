@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from sightlore.common.arrays import Bools, Floats
 from sightlore.common.files import PathLike, json_bytes, require_vacant, write_folder
 from sightlore.media.plots import strip
-from sightlore.shapes.progress.folding import SIDE, Fold
+from sightlore.shapes.folding.simulator import SIDE, Fold
 
 ZOOM = 3
 _SIDES = {"row": ("bottom", "top"), "column": ("right", "left")}

@@ -1,4 +1,4 @@
-"""How the demonstrator folds: the chance of each fold, and of stopping.
+"""A policy by behavioural cloning: the probability of each fold, and of stopping.
 
 A score says which states look finished. It cannot say that sleeves go in before the body is
 halved, so that is learned here, as a softmax over what each choice would do to the cloth.
@@ -12,12 +12,12 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from sightlore.common.arrays import Bools, Floats
-from sightlore.shapes.progress.folding import SIDE, Fold, overlap, successors
+from sightlore.shapes.folding.simulator import SIDE, Fold, iou, successors
 
 EXPLAINED_IOU = 0.85
 EXPLAINED_SHARE = 0.7
 FOLD_FEATURES = 19
-CAUTION = 0.05  # the pull of the weights toward zero
+L2_PENALTY = 0.05
 
 
 def demonstrated_folds(demonstrations: Sequence[Bools]) -> list[list[Fold | None]] | None:
@@ -26,40 +26,40 @@ def demonstrated_folds(demonstrations: Sequence[Bools]) -> list[list[Fold | None
     for states in demonstrations:
         folds.append([])
         for before, after in pairwise(states):
-            fits = {fold: overlap(made, after) for fold, made in successors(before).items()}
+            fits = {fold: iou(made, after) for fold, made in successors(before).items()}
             best = max(fits, key=fits.__getitem__, default=None)
-            unfolded = max(EXPLAINED_IOU, overlap(before, after)) if after.any() else 1
+            unfolded = max(EXPLAINED_IOU, iou(before, after)) if after.any() else 1
             folds[-1].append(best if best and fits[best] > unfolded else None)
     explained = np.mean([fold is not None for each in folds for fold in each])
     return folds if explained >= EXPLAINED_SHARE else None
 
 
-def fit_habit(demonstrations: Sequence[Bools], folds: Sequence[Sequence[Fold | None]]) -> Floats:
+def fit_policy(demonstrations: Sequence[Bools], folds: Sequence[Sequence[Fold | None]]) -> Floats:
     choices, made = [], []
     for states, steps in zip(demonstrations, folds, strict=True):
         for k, state in enumerate(states):
             options = successors(state)
             if k == len(steps) or steps[k] in options:
-                choices.append(_describe(state, options))
+                choices.append(_features(state, options))
                 made.append([*options, None].index([*steps, None][k]))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        total, slope = CAUTION * weights @ weights, 2 * CAUTION * weights
+        total, gradient = L2_PENALTY * weights @ weights, 2 * L2_PENALTY * weights
         for features, chosen in zip(choices, made, strict=True):
-            chances = log_softmax(features @ weights)
-            total -= chances[chosen]
-            slope += np.exp(chances) @ features - features[chosen]
-        return float(total), slope
+            log_probs = log_softmax(features @ weights)
+            total -= log_probs[chosen]
+            gradient += np.exp(log_probs) @ features - features[chosen]
+        return float(total), gradient
 
     return np.asarray(minimize(loss, np.zeros(choices[0].shape[1]), jac=True, method="L-BFGS-B").x)
 
 
-def log_chances(habit: Floats, cloth: Bools, options: dict[Fold, Bools]) -> Floats:
+def log_probabilities(policy: Floats, cloth: Bools, options: dict[Fold, Bools]) -> Floats:
     """One for each option, and then one for stopping."""
-    return np.asarray(log_softmax(_describe(cloth, options) @ habit))
+    return np.asarray(log_softmax(_features(cloth, options) @ policy))
 
 
-def _describe(cloth: Bools, options: dict[Fold, Bools]) -> Floats:
+def _features(cloth: Bools, options: dict[Fold, Bools]) -> Floats:
     """(options + 1, features)"""
     area, fill, width, height = _measure(cloth)
     size = np.log(area / SIDE**2) + 2.3
@@ -111,7 +111,7 @@ def _describe(cloth: Bools, options: dict[Fold, Bools]) -> Floats:
 def _symmetry(cloth: Bools) -> float:
     columns = np.flatnonzero(cloth.any(axis=0))
     box = cloth[:, columns[0] : columns[-1] + 1]
-    return overlap(box, box[:, ::-1])
+    return iou(box, box[:, ::-1])
 
 
 def _measure(cloth: Bools) -> tuple[int, float, int, int]:

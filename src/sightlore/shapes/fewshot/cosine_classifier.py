@@ -10,9 +10,9 @@ from torch.nn import functional
 from sightlore.common.arrays import Floats, Ints
 from sightlore.common.reporting import Reporter
 from sightlore.shapes.networks.layers import Network
-from sightlore.shapes.training.hardware import as_batch, device, quickly, seeded
+from sightlore.shapes.training.augmentation import Warp, dihedral
+from sightlore.shapes.training.devices import as_batch, autocast_forward, device, seeded
 from sightlore.shapes.training.loop import Schedule, digest, train
-from sightlore.shapes.training.warping import Warp, dihedral
 
 HANDWRITING = Warp(degrees=17, zoom=0.1, stretch=0.17, shear=0.22, shift=0.07, wobble=0.08)
 MARGIN = 0.15
@@ -21,13 +21,13 @@ POSES = 8
 
 
 @dataclass(frozen=True)
-class Drill:
+class TrainingSet:
     images: np.ndarray  # bytes (n, side, side)
     labels: Ints
     warp: Warp
     batch: int
     poses: bool = False  # whether each turn and mirror image of a class is a class of its own
-    chances: Floats | None = None  # of drawing each image
+    probabilities: Floats | None = None  # of drawing each image
 
 
 class Classifier(nn.Module):
@@ -44,25 +44,25 @@ class Classifier(nn.Module):
 
 
 def train_classifier(
-    network: Network, drill: Drill, schedule: Schedule, reporter: Reporter
+    network: Network, data: TrainingSet, schedule: Schedule, reporter: Reporter
 ) -> Floats:
-    classes = (int(drill.labels.max()) + 1) * (POSES if drill.poses else 1)
+    classes = (int(data.labels.max()) + 1) * (POSES if data.poses else 1)
     with seeded(schedule.seed):
         classifier = Classifier(network, classes)
-    scale = 6 + 2 * np.log(classes)  # more rivals need a sharper softmax
+    scale = 6 + 2 * np.log(classes)  # more classes need a sharper softmax
 
     def loss(rng: np.random.Generator) -> Tensor:
-        chosen = rng.choice(len(drill.labels), drill.batch, p=drill.chances)
-        images, labels = as_batch(drill.images[chosen]), torch.as_tensor(drill.labels[chosen])
-        if drill.poses:
+        chosen = rng.choice(len(data.labels), data.batch, p=data.probabilities)
+        images, labels = (as_batch(data.images[chosen]), torch.as_tensor(data.labels[chosen]))
+        if data.poses:
             images = torch.cat([dihedral(part, k) for k, part in enumerate(images.chunk(POSES))])
-            labels = POSES * labels + torch.arange(drill.batch) // (drill.batch // POSES)
+            labels = POSES * labels + torch.arange(data.batch) // (data.batch // POSES)
         labels = labels.to(device())
-        cosines = quickly(classifier, drill.warp(images))
+        cosines = autocast_forward(classifier, data.warp(images))
         cosines = cosines.scatter_add(
             1, labels[:, None], cosines.new_full((len(labels), 1), -MARGIN)
         )
         return functional.cross_entropy(scale * cosines, labels)
 
-    key = digest(drill.images, drill.labels, drill.warp, drill.batch, drill.poses)
+    key = digest(data.images, data.labels, data.warp, data.batch, data.poses)
     return train(classifier, loss, schedule, reporter, resume=key)

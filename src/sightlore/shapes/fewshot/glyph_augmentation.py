@@ -1,11 +1,11 @@
-"""Makes a set of handwritten classes go further: more poses, broader pens, and filled shapes."""
+"""Augments handwritten classes with more poses, broader pens, and filled shapes."""
 
 import cv2
 import numpy as np
 
 from sightlore.common.arrays import Floats
 from sightlore.shapes.fewshot.classes import Classes, Examples
-from sightlore.shapes.fewshot.classifying import HANDWRITING, Drill
+from sightlore.shapes.fewshot.cosine_classifier import HANDWRITING, TrainingSet
 from sightlore.shapes.ink import ImageLike, close_up, read_ink
 from sightlore.shapes.tangram.generation import generate_solution
 from sightlore.shapes.tangram.solution import render
@@ -15,7 +15,7 @@ FIGURE_SHARE = 0.06  # tangram silhouettes, as a share of the classes
 BATCH = 256
 
 
-def glyph_drill(examples: Examples, side: int, rng: np.random.Generator) -> Drill:
+def augment_glyphs(examples: Examples, side: int, rng: np.random.Generator) -> TrainingSet:
     def with_each_pen(image: ImageLike) -> Floats:
         ink = read_ink(image)
         widths = (max(1, round(pen * max(ink.shape))) for pen in PENS)
@@ -33,5 +33,8 @@ def glyph_drill(examples: Examples, side: int, rng: np.random.Generator) -> Dril
     filled = np.rint(255 * np.reshape(figures, (-1, side, side))).astype(np.uint8)
     images = np.concatenate([drawn.images.reshape(-1, side, side), filled])
     labels = [drawn.labels.repeat(len(PENS)), len(drawn.names) + np.arange(count).repeat(each)]
-    chances = np.append(np.tile(list(PENS.values()), len(drawn.labels)), np.ones(len(figures)))
-    return Drill(images, np.concatenate(labels), HANDWRITING, BATCH, True, chances / chances.sum())
+    probabilities = np.append(
+        np.tile(list(PENS.values()), len(drawn.labels)), np.ones(len(figures))
+    )
+    probabilities /= probabilities.sum()
+    return TrainingSet(images, np.concatenate(labels), HANDWRITING, BATCH, True, probabilities)

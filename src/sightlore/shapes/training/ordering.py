@@ -1,4 +1,4 @@
-"""Scores along a sequence: the loss that teaches them, and the measures that judge them."""
+"""Scores along a sequence: the loss that trains them, and their metrics."""
 
 from collections.abc import Sequence
 

@@ -17,7 +17,7 @@ def device() -> torch.device:
 
 
 @cache
-def training_type() -> torch.dtype:
+def training_dtype() -> torch.dtype:
     """bfloat16 only where the hardware has it: emulated, it is far slower than float32."""
     if device().type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -26,16 +26,17 @@ def training_type() -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def placed(module: nn.Module) -> None:
+def to_device(module: nn.Module) -> None:
     module.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def training_precision() -> torch.autocast:
-    return torch.autocast(device().type, torch.bfloat16, enabled=training_type() == torch.bfloat16)
+def autocast_context() -> torch.autocast:
+    return torch.autocast(device().type, torch.bfloat16, enabled=training_dtype() == torch.bfloat16)
 
 
-def quickly(module: nn.Module, inputs: Tensor) -> Tensor:
-    with training_precision():
+def autocast_forward(module: nn.Module, inputs: Tensor) -> Tensor:
+    """In mixed precision, for training."""
+    with autocast_context():
         outputs: Tensor = module(inputs)
     return outputs.float()
 
@@ -46,7 +47,7 @@ def as_batch(images: np.ndarray | Tensor) -> Tensor:
     return tensor / 255 if tensor.dtype == torch.uint8 else tensor.float()
 
 
-def apply(module: nn.Module, images: Tensor) -> Tensor:
+def infer(module: nn.Module, images: Tensor) -> Tensor:
     """Outputs at full precision. Batch statistics are off, so each depends on its image alone."""
     module.eval()
     home = next(module.parameters()).device

@@ -1,6 +1,6 @@
 """`fewshot train`: an encoder for `fit`, learned from many classes of the user's own kind."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,28 +10,28 @@ from sightlore.common.arguments import require_between, require_one_of
 from sightlore.common.files import PathLike
 from sightlore.common.reporting import Reporter
 from sightlore.shapes.fewshot import meta_learning
+from sightlore.shapes.fewshot.calibration import Calibration
 from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
-from sightlore.shapes.fewshot.classifying import POSES, Drill, train_classifier
+from sightlore.shapes.fewshot.cosine_classifier import POSES, TrainingSet, train_classifier
 from sightlore.shapes.fewshot.embedding import Embedder
 from sightlore.shapes.fewshot.episodes import Episodes
 from sightlore.shapes.fewshot.fitting import BATCH, UPRIGHT
-from sightlore.shapes.fewshot.glyph_drill import glyph_drill
-from sightlore.shapes.fewshot.matching import Calibration
+from sightlore.shapes.fewshot.glyph_augmentation import augment_glyphs
 from sightlore.shapes.fewshot.meta_learning import Accuracy, episode_accuracy, meta_train
 from sightlore.shapes.fewshot.methods import METHODS, Method, Probe, Prototypes
 from sightlore.shapes.fewshot.views import View
 from sightlore.shapes.networks.weights import (
-    Weights,
+    PretrainedNetwork,
     check_weights_replaceable,
     save_weights,
     start_network,
 )
-from sightlore.shapes.training.hardware import seeded
+from sightlore.shapes.training.devices import seeded
 from sightlore.shapes.training.loop import Schedule
 
-LEFT_OUT = 0.05
+LEFT_OUT_SHARE = 0.05
 EPISODES = 200
-STRANGERS_REFUSED = 0.8
+REJECTED_SHARE = 0.8  # of images of no known class
 GLYPH_DECAY = 0.1
 
 
@@ -72,7 +72,7 @@ def train(
         learner: Method = METHODS.get(method, Prototypes)(encoder, way)
     everything = Episodes(Classes.of(examples, View(view, encoder.side)), way, shot).classes
     count = len(everything.names)
-    cut = count - max(way, int(LEFT_OUT * count)) if count >= 3 * way else count
+    cut = count - max(way, int(LEFT_OUT_SHARE * count)) if count >= 3 * way else count
     seen = everything.only(range(cut))
     unseen = Episodes(everything.only(range(cut, count)), way, shot) if cut < count else None
     probe = episode_accuracy(Probe(encoder, way), unseen, EPISODES) if unseen else None
@@ -84,20 +84,26 @@ def train(
         names = set(seen.names)
         drawn = examples.only([k for k, label in enumerate(examples.labels) if label in names])
         with seeded(seed) as rng:
-            drill = glyph_drill(drawn, encoder.side, rng)
+            training_set = augment_glyphs(drawn, encoder.side, rng)
         losses = train_classifier(
-            encoder, drill, Schedule(steps, decay=GLYPH_DECAY, seed=seed), reporter
+            encoder, training_set, Schedule(steps, decay=GLYPH_DECAY, seed=seed), reporter
         )
     else:
         losses = train_classifier(
-            encoder, Drill(seen.images, seen.labels, UPRIGHT, BATCH), schedule, reporter
+            encoder, TrainingSet(seen.images, seen.labels, UPRIGHT, BATCH), schedule, reporter
         )
 
     embedder = Embedder(encoder, POSES if method == "glyphs" else 1)
-    facts = {"method": method, "steps": steps, "seed": seed, "view": view, "poses": embedder.poses}
+    metadata = {
+        "method": method,
+        "steps": steps,
+        "seed": seed,
+        "view": view,
+        "poses": embedder.poses,
+    }
     if unseen:
-        facts["calibration"] = asdict(calibrate(embedder, unseen.classes))
-    save_weights(Weights(encoder, {}, facts), {"loss": losses[:, 0]}, folder)
+        metadata["calibration"] = calibrate(embedder, unseen.classes).to_json()
+    save_weights(PretrainedNetwork(encoder, {}, metadata), {"loss": losses[:, 0]}, folder)
     tuned = episode_accuracy(learner, unseen, EPISODES) if unseen else None
     return Training(folder, everything.names[cut:], probe, tuned)
 
@@ -106,10 +112,10 @@ def calibrate(embedder: Embedder, unseen: Classes) -> Calibration:
     """On one-shot episodes of up to 20 classes."""
     episodes = Episodes(unseen, min(20, len(unseen.names)), 1)
     vectors = embedder.embed(unseen.images)[episodes.draw(100, np.random.default_rng(0))[:, :2]]
-    likeness = (vectors[:, 1] @ vectors[:, 0].mT).reshape(-1, episodes.way)
-    truth = np.arange(len(likeness)) % episodes.way
-    fitted = Calibration().refined(likeness, truth)
-    # New classes are seldom as tight as these, so the bar is set by the wrong classes alone.
-    likeness[np.arange(len(truth)), truth] = -1
-    bar = float(np.quantile(likeness.max(axis=1), STRANGERS_REFUSED))
-    return replace(fitted, strange=min(fitted.strange, bar))
+    similarity = (vectors[:, 1] @ vectors[:, 0].mT).reshape(-1, episodes.way)
+    truth = np.arange(len(similarity)) % episodes.way
+    fitted = Calibration().refined(similarity, truth)
+    # New classes are seldom as tight as these, so the wrong classes alone set the threshold.
+    similarity[np.arange(len(truth)), truth] = -1
+    threshold = float(np.quantile(similarity.max(axis=1), REJECTED_SHARE))
+    return replace(fitted, reject_threshold=min(fitted.reject_threshold, threshold))

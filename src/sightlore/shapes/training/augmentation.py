@@ -1,4 +1,4 @@
-"""Random changes of pose that leave a shape what it was."""
+"""Data augmentation: random changes of pose that leave a shape what it was."""
 
 from dataclasses import dataclass
 

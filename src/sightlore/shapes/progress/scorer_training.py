@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from sightlore.common.reporting import Reporter
-from sightlore.shapes.ordering import sequence_numbers
 from sightlore.shapes.progress.objectives import OBJECTIVES
 from sightlore.shapes.progress.scorers import Scorer
-from sightlore.shapes.training.hardware import apply, device, quickly
+from sightlore.shapes.training.augmentation import Warp
+from sightlore.shapes.training.devices import autocast_forward, device, infer
 from sightlore.shapes.training.loop import Schedule, train
-from sightlore.shapes.training.warping import Warp
+from sightlore.shapes.training.ordering import sequence_numbers
 
 FRAMES_A_STEP = 64
 LONGEST = 10  # frames of one demonstration in a step
@@ -23,13 +23,15 @@ STEPS, RATE = 80, 4e-3
 
 
 @dataclass(frozen=True)
-class Lesson:
-    views: Tensor  # (views, frames, ...): silhouettes, or the features of photos in several poses
-    rivals: list[Tensor] | None = None  # for each frame, the states (n, 1, side, side) one move on
+class Trajectory:
+    """A demonstration as a scorer takes it."""
+
+    inputs: Tensor  # (poses, frames, ...): silhouettes, or the features of photos
+    negatives: list[Tensor] | None = None  # for each frame, the states (n, 1, side, side) a move on
 
 
 def train_scorer(
-    scorer: Scorer, lessons: Sequence[Lesson], method: str, seed: int, reporter: Reporter
+    scorer: Scorer, trajectories: Sequence[Trajectory], method: str, seed: int, reporter: Reporter
 ) -> None:
     warp = UPRIGHT if scorer.oriented else ANY_WAY_UP
 
@@ -37,28 +39,32 @@ def train_scorer(
         batch: list[Tensor] = []
         lengths: list[int] = []
         while sum(map(len, batch)) < FRAMES_A_STEP:
-            lesson = lessons[int(rng.integers(len(lessons)))]
-            frames = lesson.views[0 if scorer.oriented else rng.integers(len(lesson.views))]
+            trajectory = trajectories[int(rng.integers(len(trajectories)))]
+            pose = 0 if scorer.oriented else rng.integers(len(trajectory.inputs))
+            frames = trajectory.inputs[pose]
             steps = np.sort(rng.permutation(np.arange(1, len(frames) - 1))[: LONGEST - 2])
             steps = np.array([0, *steps, len(frames) - 1])
-            rivals = [lesson.rivals[k] for k in steps] if lesson.rivals and method != "sl" else []
+            offered = trajectory.negatives if method != "sl" else None
+            negatives = [offered[k] for k in steps] if offered else []
             batch.append(
-                torch.cat([frames[steps], *(r[rng.integers(len(r), size=1)] for r in rivals)])
+                torch.cat([frames[steps], *(r[rng.integers(len(r), size=1)] for r in negatives)])
             )
             lengths.append(len(steps))
         sizes, inputs = [len(part) for part in batch], torch.cat(batch).to(device())
-        logits = quickly(scorer, warp(inputs, sequence_numbers(sizes)) if scorer.blocks else inputs)
+        logits = autocast_forward(
+            scorer, warp(inputs, sequence_numbers(sizes)) if scorer.blocks else inputs
+        )
         parts = zip(logits.split(sizes), lengths, strict=True)
         return torch.stack([OBJECTIVES[method](p[:n], p[n:].view(n, -1)) for p, n in parts]).mean()
 
     train(scorer, loss, Schedule(STEPS, RATE, seed=seed), reporter)
-    _calibrate(scorer, lessons)
+    _calibrate(scorer, trajectories)
 
 
-def _calibrate(scorer: Scorer, lessons: Sequence[Lesson]) -> None:
+def _calibrate(scorer: Scorer, trajectories: Sequence[Trajectory]) -> None:
     """Stretch the logits so that under any method, step i of n scores about i / (n + 1)."""
-    logits = torch.cat([apply(scorer, lesson.views[0]) for lesson in lessons])
-    counts = [lesson.views.shape[1] for lesson in lessons]
+    logits = torch.cat([infer(scorer, trajectory.inputs[0]) for trajectory in trajectories])
+    counts = [trajectory.inputs.shape[1] for trajectory in trajectories]
     wanted = torch.cat([torch.arange(1, n + 1) / (n + 1) for n in counts]).logit()
     gain = float(wanted.std() / logits.std().clamp(min=1e-6))
     scorer.head.weight.data *= gain

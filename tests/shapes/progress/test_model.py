@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageOps
 
 from sightlore import Reporter, SightloreError, progress
 from sightlore.cli import main
-from sightlore.shapes.ordering import kendall_tau
 from sightlore.shapes.progress.frames import silhouette, silhouette_batch
+from sightlore.shapes.training.ordering import kendall_tau
 
 SHARES = np.linspace(0, 1, 6)
 QUIET = Reporter(quiet=True)
@@ -29,13 +29,8 @@ def demos(tmp_path_factory):
 @pytest.fixture(scope="module")
 def fitted(demos, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("sightlore.shapes.progress.learning.STEPS", 25)
+        patch.setattr("sightlore.shapes.progress.scorer_training.STEPS", 25)
         return progress.fit(demos, out=tmp_path_factory.mktemp("model"), reporter=QUIET)
-
-
-@pytest.fixture(autouse=True)
-def brief(monkeypatch):
-    monkeypatch.setattr("sightlore.shapes.progress.learning.STEPS", 25)
 
 
 def test_new_frames_are_ordered_in_any_size_and_polarity(fitted):

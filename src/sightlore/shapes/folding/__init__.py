@@ -1,0 +1,1 @@
+"""Folding cloth: a simulator, a policy learned by imitation, and a search for plans."""
