@@ -33,6 +33,7 @@ plugins:
             show_if_no_docstring: true
             show_attribute_values: false
             show_bases: false
+            show_labels: false
             show_source: false
             separate_signature: true
             show_signature_annotations: true

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from collections.abc import Iterator
 from importlib import import_module
 from inspect import ismodule
@@ -42,13 +43,14 @@ def _commands(parser: argparse.ArgumentParser | None = None) -> Iterator[str]:
     formatter = argparse.HelpFormatter(parser.prog, width=76)
     formatter.add_usage(None, parser._actions, [], prefix="")
     yield f"```text\n{formatter.format_help()}```"
-    rows = [_row(action, formatter) for action in parser._actions if action.dest != "help"]
+    actions = sorted(parser._actions, key=lambda action: bool(action.option_strings))
+    rows = [_row(action, formatter) for action in actions if action.dest != "help"]
     yield "\n".join(["| Argument | Meaning |", "|---|---|", *rows])
 
 
 def _row(action: argparse.Action, formatter: argparse.HelpFormatter) -> str:
     meaning = (action.help or "") % vars(action)
-    name = formatter._format_action_invocation(action)
+    name = re.sub(r" \[\S+ \.\.\.\]", "...", formatter._format_action_invocation(action))
     if action.choices:
         name = action.option_strings[0] if action.option_strings else action.dest
         choices = ", ".join(f"`{choice}`" for choice in action.choices)
