@@ -15,7 +15,8 @@ from sightlore.concepts import storage
 from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.datasets.scoring import match_labels
 from sightlore.concepts.encoders.registry import open_encoder
-from sightlore.concepts.training.text_query import word_weights
+from sightlore.concepts.features.linear import Linear
+from sightlore.concepts.training.text_query import zero_shot_classifier
 
 NONSENSE = """vask jorbin telk mugwex skiffet drobe ulnish fendle gromp pazzit wolk nurble
 hask zemmy crint loffet bixo quarn sribe yabbit""".split()
@@ -43,12 +44,13 @@ def main() -> None:
         return
     report(
         "tags, no variants",
-        with_finders(model, [d.finders[:, :1] for d in detectors(model)]),
+        with_classifiers(model, [d.classifiers[:1] for d in detectors(model)]),
         truth,
     )
-    queries = open_encoder("owlvit", QUIET).queries(classes).T
+    encoder = open_encoder("owlvit", QUIET)
+    words = [zero_shot_classifier(encoder.queries([c])[0], encoder.scales.text) for c in classes]
     report(
-        "the word alone", with_finders(model, [word_weights(q)[:, None] for q in queries]), truth
+        "the word alone", with_classifiers(model, [Linear.stack([word]) for word in words]), truth
     )
     report("30% of tags moved", learn(classes, moved(tags, 0.3)), truth)
     report("no text", learn(classes, {photo: [] for photo in tags}), truth)
@@ -56,7 +58,9 @@ def main() -> None:
     aliased = {photo: [alias[tag] for tag in words] for photo, words in tags.items()}
     report("nonsense words", renamed(learn(NONSENSE, aliased), classes), truth)
     # VOC's classes are everyday things, so this row is the one that speaks for a truly new thing.
-    with patch("sightlore.concepts.training.grounding.with_impostors", lambda trial, *_: trial):
+    with patch(
+        "sightlore.concepts.training.grounding.with_hard_negatives", lambda trial, *_: trial
+    ):
         report(
             "nonsense words, no everyday nouns", renamed(learn(NONSENSE, aliased), classes), truth
         )
@@ -78,12 +82,14 @@ def detectors(model: sightlore.Model) -> list:
 
 
 def altered(model: sightlore.Model, **changes: list) -> sightlore.Model:
-    storage.save(replace(storage.read(model.path), **changes), {}, "", folder := scratch())
+    storage.save(replace(storage.read(model.path), **changes), {}, "", folder := scratch(), QUIET)
     return sightlore.load(folder)
 
 
-def with_finders(model: sightlore.Model, finders: list) -> sightlore.Model:
-    changed = [replace(d, finders=f) for d, f in zip(detectors(model), finders, strict=True)]
+def with_classifiers(model: sightlore.Model, classifiers: list) -> sightlore.Model:
+    changed = [
+        replace(d, classifiers=f) for d, f in zip(detectors(model), classifiers, strict=True)
+    ]
     return altered(model, detectors=changed)
 
 

@@ -2,12 +2,17 @@
 
 import argparse
 import csv
+import http.client
+import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
+import time
 import zipfile
 from collections.abc import Iterable
+from contextlib import contextmanager
 from pathlib import Path
 
 Rows = list[tuple[str, str]]
@@ -63,3 +68,45 @@ def timed_command(*arguments: object, cache: Path | None = None) -> tuple[float,
     output = subprocess.check_output([sys.executable, "-c", _TIMER, *command], env=environment)
     seconds, memory = map(float, output.split())
     return seconds, memory * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+@contextmanager
+def served(workspace, *folders):
+    """Gives a function that makes a request and returns its JSON."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    arguments = [
+        "serve",
+        "--workspace",
+        workspace,
+        "--port",
+        port,
+        *(["--folder", *folders] * bool(folders)),
+    ]
+    server = subprocess.Popen(
+        [sys.executable, "-m", "sightlore", *map(str, arguments)], stderr=subprocess.DEVNULL
+    )
+
+    def request(path, body=None):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        kind = "application/json" if isinstance(body, dict) else "application/octet-stream"
+        content = json.dumps(body) if isinstance(body, dict) else body
+        connection.request(
+            "POST" if body else "GET", f"/api/{path}", content, {"Content-Type": kind}
+        )
+        answer = connection.getresponse()
+        assert answer.status < 300, answer.read()
+        return json.load(answer)
+
+    request.pid = server.pid
+    try:
+        while server.poll() is None:
+            with socket.socket() as probe:
+                if not probe.connect_ex(("127.0.0.1", port)):
+                    break
+            time.sleep(0.1)
+        yield request
+    finally:
+        server.terminate()
+        server.wait()

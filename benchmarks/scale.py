@@ -8,13 +8,14 @@ import gzip
 import random
 import shutil
 import time
+from dataclasses import replace
 
 import numpy as np
 from common import parser, scratch, timed_command
 
 import sightlore
-from sightlore.concepts.features.index import Entry, Index, IndexedPhoto, IndexHeader
-from sightlore.concepts.features.regions import Regions, Sighting
+from sightlore.concepts.features.index import Entry, Index, IndexedPhoto
+from sightlore.concepts.features.regions import EncodedPhoto, Features, Regions
 from sightlore.concepts.records import Photo
 from sightlore.concepts.text.ngrams import read_phrases
 from sightlore.concepts.text.words import Term
@@ -25,14 +26,15 @@ NAMED_SHARE = 0.05
 NOISE = 0.3  # of the features' own spread
 
 
-def perturbed(look: IndexedPhoto, rng: np.random.Generator) -> IndexedPhoto:
-    seen = Sighting.from_bytes(look.sighting)
-    boxes, features, scene = vars(seen.regions).values()
-    noise = NOISE * features[:, :-2].std() * rng.standard_normal(features.shape, np.float32)
+def perturbed(indexed: IndexedPhoto, rng: np.random.Generator) -> IndexedPhoto:
+    photo = EncodedPhoto.from_bytes(indexed.regions)
+    boxes, features, scene = vars(photo.regions).values()
+    noise = NOISE * features.embeddings.std() * rng.standard_normal(features.matrix.shape)
     scene = scene + NOISE * scene.std() * rng.standard_normal(scene.shape)
-    sighting = Sighting(Regions(boxes, features + noise, scene), seen.width, seen.height)
-    thumbnail = rng.bytes(3 * THUMBNAIL_SIZE**2)  # so that none is another's duplicate
-    return IndexedPhoto(look.glance[: -len(thumbnail)] + thumbnail, sighting.to_bytes())
+    regions = Regions(boxes, Features(features.matrix + noise), scene)
+    values = rng.bytes(3 * THUMBNAIL_SIZE**2)  # so that none is another's duplicate
+    thumbnail = indexed.thumbnail[: -len(values)] + values
+    return IndexedPhoto(thumbnail, replace(photo, regions=regions).to_bytes())
 
 
 def large_index(real: Index, count: int) -> Index:
@@ -40,12 +42,12 @@ def large_index(real: Index, count: int) -> Index:
     pools = [[p for p in photos if term.occurs_in_any(p.texts) == named] for named in (0, 1)]
     chosen = [pools[k % round(1 / NAMED_SHARE) == 0] for k in range(count)]
     chosen = [pool[rng.integers(len(pool))] for pool in chosen]
-    looks, source = {photo.name: real.look(photo.path) for photo in photos}, scratch()
-    index = Index(scratch(), IndexHeader(**vars(real.facts) | {"source": str(source)}))
+    indexed, source = {photo.name: real.get(photo.path) for photo in photos}, scratch()
+    index = Index(scratch(), replace(real.header, source=str(source)))
     names = [f"{k:09}.jpg" for k in range(count)]
     index.list_photos([Photo(source / n, n, p.texts) for n, p in zip(names, chosen, strict=True)])
     index.add(
-        Entry(name, "", name, look=perturbed(looks[photo.name], rng))
+        Entry(name, "", name, photo=perturbed(indexed[photo.name], rng))
         for name, photo in zip(names, chosen, strict=True)
     )
     return index

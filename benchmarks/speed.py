@@ -1,19 +1,13 @@
 """Every feature's time through each interface, and `detect` beside its peers in the same run."""
 
 import gzip
-import http.client
 import itertools
-import json
 import shutil
-import socket
-import subprocess
-import sys
 import time
 import zipfile
-from contextlib import contextmanager
 from pathlib import Path
 
-from common import linked, parser, scratch, timed_command
+from common import linked, parser, scratch, served, timed_command
 from peers import PEERS, open_peer
 from PIL import Image
 
@@ -31,47 +25,6 @@ def seconds(work, *arguments, **options):
     start = time.perf_counter()
     work(*arguments, **options)
     return time.perf_counter() - start
-
-
-@contextmanager
-def served(workspace, *folders):
-    """Gives a function that makes a request and returns its JSON."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    arguments = [
-        "serve",
-        "--workspace",
-        workspace,
-        "--port",
-        port,
-        *(["--folder", *folders] * bool(folders)),
-    ]
-    server = subprocess.Popen(
-        [sys.executable, "-m", "sightlore", *map(str, arguments)], stderr=subprocess.DEVNULL
-    )
-
-    def request(path, body=None):
-        connection = http.client.HTTPConnection("127.0.0.1", port)
-        kind = "application/json" if isinstance(body, dict) else "application/octet-stream"
-        content = json.dumps(body) if isinstance(body, dict) else body
-        connection.request(
-            "POST" if body else "GET", f"/api/{path}", content, {"Content-Type": kind}
-        )
-        answer = connection.getresponse()
-        assert answer.status < 300, answer.read()
-        return json.load(answer)
-
-    try:
-        while server.poll() is None:
-            with socket.socket() as probe:
-                if not probe.connect_ex(("127.0.0.1", port)):
-                    break
-            time.sleep(0.1)
-        yield request
-    finally:
-        server.terminate()
-        server.wait()
 
 
 def detecting(options, classes, workspace):

@@ -77,3 +77,21 @@ def run(capsys):
         return status, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture(scope="session")
+def lasting_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("lasting-cache")
+
+
+@pytest.fixture
+def real_cache(cache, lasting_cache, monkeypatch):
+    """Tests with the real encoders share a cache, so that each is prepared once."""
+    monkeypatch.setenv("SIGHTLORE_CACHE", str(lasting_cache))
+    return lasting_cache
+
+
+@pytest.fixture
+def demo_model(real_cache):
+    folder = real_cache / "demo"
+    return sightlore.load(folder / "model") if folder.exists() else sightlore.demo(folder)

@@ -65,7 +65,7 @@ def result(job, folder):
     out = folder / "models/dog"
     if job == "index":
         index = Index(out)
-        return [(photo, index.look(photo.path)) for photo in index.photos(None)[0]]
+        return [(photo, index.get(photo.path)) for photo in index.photos(None)[0]]
     if job == "pretrain":
         return (out / "weights.safetensors").read_bytes()
     manifest = json.loads((out / "model.json").read_bytes())

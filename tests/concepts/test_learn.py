@@ -68,7 +68,7 @@ def test_survives_noisy_text_and_records_the_wrong_photos(learn):
     assert {photo.file for photo in model.concepts[0].dropped_photos} == wrongly_named
 
 
-def test_searches_by_look_when_no_text_mentions_the_concept(learn, capsys):
+def test_searches_zero_shot_when_no_text_mentions_the_concept(learn, capsys):
     model = learn(caption=None)
     assert 'No text mentions "dog"' in capsys.readouterr().err
     assert_finds_dogs_only(model)
@@ -105,7 +105,7 @@ def test_ngram_phrases_are_tried(learn, tmp_path):
     assert "mad dog" in [dropped.phrase for dropped in model.concepts[0].dropped]
 
 
-def test_several_concepts_share_one_look_at_each_photo(model, encoder, photos, tmp_path):
+def test_several_concepts_share_one_encoding_of_each_photo(model, encoder, photos, tmp_path):
     assert encoder.encoded == 150
     both = sightlore.learn(["Cats", "cow", "cat"], source=photos, out=tmp_path / "both")
     assert encoder.encoded == 150
@@ -153,7 +153,7 @@ def test_samples_a_folder_beyond_the_limit(learn, encoder):
         ("dog", {"count": 0, "caption": None}, "has no photos"),
         ("dog", {"count": 3}, "Too few photos: 3 of 3"),
         ("cow", {"count": 24}, 'Too few photos of "cow"'),
-        ("zorb", {}, "neither in the text nor by look"),
+        ("zorb", {}, "neither in the text nor by the word"),
         ("zorb", {"caption": lambda n, *_: "zorb" if n % 7 < 2 else "x"}, "share nothing"),
         ("!!", {}, "is not a concept"),
     ],
@@ -174,3 +174,13 @@ def test_atlas_is_offline_and_shows_markup_as_text(encoder, photos, tmp_path):
     assert page.count("<rect") == page.count('href="data:image/jpeg') == 4 * 8
     assert "http:" not in page
     assert "https:" not in page
+
+
+@pytest.mark.parametrize("concept", ["dog", "zorb"])
+def test_photos_may_have_any_number_of_regions(learn, encoder, concept):
+    encoder.ragged = True
+    model = learn(
+        concept, caption=lambda _, kind, style: f"a {style} {kind.replace('dog', concept)}"
+    )
+    assert_finds_dogs_only(model)
+    assert {f"black {concept}"} in phrase_groups(model)

@@ -1,13 +1,13 @@
-import json
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
-import cv2
 import numpy as np
 import pytest
 from blocks import make_folder, paint
 
 import sightlore
-from sightlore import Example, SightloreError
+from sightlore import Example, Reporter, SightloreError
 from sightlore.cli import main
 
 
@@ -91,28 +91,47 @@ def test_a_bad_correction_changes_nothing(model, change, message):
     assert sightlore.load(model.path).concepts == model.concepts
 
 
-def test_detect_in_a_video(model, tmp_path, capsys):
-    writer = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter_fourcc(*"FFV1"), 10, (96, 72))
-    for k in range(20):
-        photo, _ = paint(np.random.default_rng(k), [("dog" if k < 10 else "cat", "black")])
-        writer.write(np.ascontiguousarray(np.asarray(photo)[..., ::-1]))
-    writer.release()
-    assert (
-        main(["detect", *map(str, [model.path, tmp_path / "a.avi", "--json", "--draw", tmp_path])])
-        == 0
-    )
-    rows = map(json.loads, capsys.readouterr().out.splitlines())
-    summary = [(row["frame"], row["seconds"], len(row["detections"])) for row in rows]
-    assert summary == [(0, 0, 1), (5, 0.5, 1), (10, 1, 0), (15, 1.5, 0)]
-    assert (tmp_path / "a-000005-boxes.jpg").is_file()
-
-    (tmp_path / "b.mp4").write_text("<html>")
-    with pytest.raises(SightloreError, match="not a video"):
-        model.detect(tmp_path / "b.mp4")
-
-
-def test_an_added_example_does_not_replace_what_was_found_by_look(encoder, tmp_path):
+def test_a_box_that_agrees_with_the_word_adds_to_what_it_found(encoder, tmp_path):
     folder = make_folder(tmp_path / "photos", caption=None)
     before = sightlore.learn("dog", source=folder, out=tmp_path / "m").concepts[0]
-    after = sightlore.revise(tmp_path / "m", examples=[folder / "IMG_0001.png"]).concepts[0]
-    assert (after.basis, after.photos) == (before.basis, before.photos)
+    photo, boxes = paint(np.random.default_rng(3), [("dog", "black"), ("cat", "white")])
+    photo.save(tmp_path / "new.png")
+    example = Example(tmp_path / "new.png", boxes[0])
+    after = sightlore.revise(tmp_path / "m", examples=[example]).concepts[0]
+    assert (after.basis, after.photos) == (before.basis, before.photos + 1)
+    (boxed,) = (each for each in after.variants[0].examples if each.file == "examples/new.png")
+    assert boxed.box == pytest.approx(boxes[0], abs=1)
+
+
+def test_boxes_outrank_the_word_and_last_through_a_revision(encoder, tmp_path):
+    folder = make_folder(tmp_path / "photos", caption=None)
+    sightlore.learn("dog", source=folder, out=tmp_path / "m")
+    examples = [Example(*each) for each in examples_in(tmp_path / "e", ["dog", "cat", "car"])]
+    sightlore.revise(tmp_path / "m", examples=examples)
+    assert_finds_the_cow(sightlore.revise(tmp_path / "m", exclude_photos="IMG_0002.png"))
+
+
+def test_two_revisions_at_once_both_count(model, photos):
+    """The second starts while the first is training, and so has read the model already."""
+    second, waiting = [], threading.Event()
+
+    class Second(Reporter):
+        def note(self, message):
+            if message.startswith("Waiting for another run"):
+                waiting.set()
+
+    class First(Reporter):
+        def announce(self, concept, step, phrases):
+            if not second:
+                second.append(
+                    pool.submit(
+                        sightlore.revise, model.path, exclude="black dog", reporter=Second()
+                    )
+                )
+                assert waiting.wait(60)
+
+    with ThreadPoolExecutor(1) as pool:
+        sightlore.revise(model.path, exclude="white dog", reporter=First())
+    assert {
+        each.phrase for each in second[0].result().concepts[0].dropped if each.reason == "excluded"
+    } == {"black dog", "white dog"}

@@ -25,21 +25,24 @@ def test_replacing_a_model_keeps_other_files_in_its_folder(model, photos):
     assert len(list(model.path.iterdir())) == 8
 
 
-@pytest.mark.parametrize("renames_allowed", [0, 1, 2])
-def test_a_failed_save_leaves_the_old_model(model, photos, monkeypatch, renames_allowed):
-    rename, renamed = Path.replace, []
+@pytest.mark.parametrize(
+    "failing_file", ["lesson", "looks", "mentions", "weights", "model.json", "atlas"]
+)
+def test_a_failed_save_leaves_a_whole_model(model, photos, monkeypatch, failing_file):
+    rename = Path.replace
 
     def failing(self, target):
-        if target.parent == model.path:
-            renamed.append(target)
-            if len(renamed) > renames_allowed:
-                raise OSError(28, "No space left on device")
+        if target.parent == model.path and target.name.startswith(failing_file):
+            raise OSError(28, "No space left on device")
         return rename(self, target)
 
-    monkeypatch.setattr(Path, "replace", failing)
-    with pytest.raises(OSError, match="No space"):
-        sightlore.learn("cat", source=photos, out=model.path)
-    assert sightlore.load(model.path).concepts == model.concepts
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "replace", failing)
+        with pytest.raises(OSError, match="No space"):
+            sightlore.learn("cat", source=photos, out=model.path)
+    name = "cat" if failing_file == "atlas" else "dog"  # it alone comes after the manifest
+    assert sightlore.load(model.path).similar(f"black {name}", f"white {name}") < 0.5
+    assert [concept.name for concept in sightlore.revise(model.path).concepts] == [name]
 
 
 @pytest.mark.parametrize("name", ["holiday.jpg", "model.json"])

@@ -162,6 +162,10 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_HEAD(self):
+        self.server.stand_in.requests.append((self.path, {}, self.headers, time.monotonic()))
+        self.send_error(404)
+
     def do_GET(self):
         stand_in, url = self.server.stand_in, urlsplit(self.path)
         query = dict(parse_qsl(url.query))

@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 import threading
 import time
 import zipfile
@@ -130,3 +132,13 @@ def test_any_other_address_needs_the_token(start):
     )
     client.get(f"/?token={token}")
     assert client.get("/api/models").status_code == 200
+
+
+def test_a_workspace_has_one_server_at_a_time(start, tmp_path):
+    client = start()
+    job = run(client, kind="learn", concepts=["dog"])
+    command = [sys.executable, "-m", "sightlore", "serve", "--workspace", tmp_path / "workspace"]
+    second = subprocess.run([*command, "--port", "0"], capture_output=True, text=True, timeout=120)
+    assert second.returncode == 1
+    assert "Another Sightlore server is using the workspace" in second.stderr
+    assert start().get("/api/jobs").json == {"jobs": [job]}

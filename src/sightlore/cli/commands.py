@@ -65,9 +65,18 @@ def add_seed(parser: ArgumentParser) -> None:
 
 def add_address(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--workspace", default=defaults.WORKSPACE, metavar="DIR", help="(default: %(default)s)")
-    add("--host", default=defaults.HOST, help="any but loopback needs a token")
-    add_number(parser, "--port", defaults.PORT, "0 for any free one")
+    add(
+        "--workspace",
+        default=defaults.WORKSPACE,
+        metavar="DIR",
+        help="where the app keeps its files (default: %(default)s)",
+    )
+    add(
+        "--host",
+        default=defaults.HOST,
+        help="the address to listen on; any but loopback needs a token",
+    )
+    add_number(parser, "--port", defaults.PORT, "the port; 0 for any free one")
 
 
 def add_list(parser: ArgumentParser, flag: str, metavar: str, summary: str) -> None:

@@ -8,6 +8,7 @@ import sightlore
 from sightlore.cli.commands import (
     Commands,
     add_address,
+    add_choice,
     add_encoder,
     add_list,
     add_model,
@@ -28,7 +29,7 @@ def add_commands(commands: Commands) -> None:
     add_model(parser)
     add = parser.add_argument
     add("images", nargs="+", metavar="IMAGE", help="a photo, a folder of photos, or a video")
-    add_number(parser, "--min-score", defaults.MIN_SCORE, "from 0 to 1")
+    add_number(parser, "--min-score", defaults.MIN_SCORE, "the least score of a box, from 0 to 1")
     add_number(parser, "--fps", defaults.FRAMES_A_SECOND, "frames a second of video; 0 for all")
     add("--draw", type=Path, metavar="DIR", help="save each photo there, with its boxes")
     add("--no-cache", action="store_true", help="do not add these photos' regions to the cache")
@@ -41,11 +42,11 @@ def add_commands(commands: Commands) -> None:
     parser = command(commands, export, "write a model's boxed dataset, or its detector as ONNX")
     add_model(parser)
     add = parser.add_argument
-    add("--format", required=True, choices=defaults.FORMATS)
+    add("--format", required=True, choices=defaults.FORMATS, help="the layout to write")
     add("--out", required=True, metavar="PATH", help="a new folder, or for onnx a new file")
-    add("--variants", choices=defaults.VARIANT_MODES, default=defaults.VARIANT_MODES[0])
-    add_number(parser, "--val-share", defaults.VAL_SHARE, "of the photos")
-    add_number(parser, "--min-score", defaults.MIN_SCORE, "of a box")
+    add_choice(parser, "--variants", defaults.VARIANT_MODES, "how a dataset holds variants")
+    add_number(parser, "--val-share", defaults.VAL_SHARE, "the share of photos in val")
+    add_number(parser, "--min-score", defaults.MIN_SCORE, "the least score of an exported box")
     add_list(parser, "--license", "CODE", "only photos under these, such as cc0 by by-sa")
     add("--photos", metavar="DIR", help="the model's photos, if they have moved")
 

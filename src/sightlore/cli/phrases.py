@@ -13,14 +13,14 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("model", metavar="MODEL", help="a folder that learn made")
     summary = "one for its nearest, two for their score, or more to group them"
     parser.add_argument("phrases", nargs="+", metavar="PHRASE", help=summary)
-    add_number(parser, "--count", defaults.NEAREST_PHRASES, "of nearest phrases")
+    add_number(parser, "--count", defaults.NEAREST_PHRASES, "how many nearest phrases to list")
 
     parser = command(commands, timeline, "find when each of a concept's phrases was most used")
-    parser.add_argument("concept", metavar="CONCEPT")
+    parser.add_argument("concept", metavar="CONCEPT", help="such as car")
     add_list(parser, "--ngrams", "FILE", "Google Books Ngram files (default: the fetched table)")
     parser.add_argument("--model", help="also list the periods that this model learned")
     parser.add_argument("--plot", metavar="PNG", help="also draw the phrases over time")
-    add_number(parser, "--phrases", defaults.TIMELINE_PHRASES, "to list, the commonest")
+    add_number(parser, "--phrases", defaults.TIMELINE_PHRASES, "how many of the commonest to list")
 
 
 def similar(options: Namespace) -> None:

@@ -56,7 +56,7 @@ def add_commands(commands: Commands) -> None:
     add("--encoder", help=ENCODER)
 
     parser = _with_model(command(commands, fold, "plan the folds for a garment's silhouette"))
-    parser.add_argument("image", metavar="IMAGE")
+    parser.add_argument("image", metavar="IMAGE", help="a garment's silhouette")
     add_choice(parser, "--policy", defaults.FOLD_POLICIES, "beam search, or the best next fold")
     parser.add_argument("--out", metavar="DIR", help="a new folder for plan.json and plan.png")
 
@@ -66,8 +66,10 @@ def add_commands(commands: Commands) -> None:
 
     parser = command(commands, rooms, "make demonstrations of tidying rooms")
     parser.add_argument("--out", required=True, metavar="DEMOS", help="a new folder")
-    add_number(parser, "--count", 30, "demonstrations")
-    add_list(parser, "--kind", "KIND", f"of {', '.join(defaults.ROOM_KINDS)} (default: all)")
+    add_number(parser, "--count", 30, "how many demonstrations")
+    add_list(
+        parser, "--kind", "KIND", f"kinds of room: {', '.join(defaults.ROOM_KINDS)} (default: all)"
+    )
     add_list(parser, "--like", "ROOM", "your own good rooms, in place of the grammar's")
     add_seed(parser)
 

@@ -17,7 +17,9 @@ def add_commands(commands: Commands) -> None:
     add_fast(parser)
 
     parser = command(commands, cache, "show the cache's size, or clear it")
-    parser.add_argument("action", nargs="?", choices=["size", "clear"], default="size")
+    parser.add_argument(
+        "action", nargs="?", choices=["size", "clear"], default="size", help="what to do"
+    )
 
 
 def index(options: Namespace) -> None:

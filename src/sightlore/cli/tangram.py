@@ -30,7 +30,7 @@ def add_commands(commands: Commands) -> None:
 
     parser = command(commands, generate, "make figures, with the frames of their solving")
     parser.add_argument("--out", required=True, metavar="DIR", help="a new folder")
-    add_number(parser, "--count", 100, "figures")
+    add_number(parser, "--count", 100, "how many figures")
     add_number(parser, "--side", 224, "frame size in pixels")
     _add_variant(parser)
 

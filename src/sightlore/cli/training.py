@@ -36,7 +36,7 @@ def add_commands(commands: Commands) -> None:
     add("--ngram-viewer", action="store_true", help="also ask the Ngram Viewer for phrases")
     add_list(parser, "--period", "DECADE", "also search for these, such as 1920s 1950s")
     add("--all", action="store_true", help="every photo shows the concept, whatever its text")
-    add_number(parser, "--max-variants", defaults.MAX_VARIANTS, "beside the plain one")
+    add_number(parser, "--max-variants", defaults.MAX_VARIANTS, "the most, beside the plain one")
     budgets = f"{defaults.MAX_WEB_PHOTOS} from a search, {defaults.MAX_PHOTOS} from a folder"
     add("--max-photos", type=int, metavar="N", help=f"photos to learn from (default: {budgets})")
     add_encoder(parser, None)
@@ -53,13 +53,16 @@ def add_commands(commands: Commands) -> None:
 
     parser = command(commands, demo, "learn from a small synthetic collection, drawn on the spot")
     parser.add_argument(
-        "--out", default=defaults.DEMO_FOLDER, metavar="DIR", help="(default: %(default)s)"
+        "--out",
+        default=defaults.DEMO_FOLDER,
+        metavar="DIR",
+        help="its folder (default: %(default)s)",
     )
     add_encoder(parser)
 
     ngrams = group(commands, "ngrams", "Google Books Ngram tables")
     parser = command(ngrams, fetch, "fetch the words' phrases, for learn")
-    parser.add_argument("words", nargs="+", metavar="WORD")
+    parser.add_argument("words", nargs="+", metavar="WORD", help="such as horse")
     parser.add_argument("--yes", action="store_true", help="do not ask before downloading")
 
 
@@ -119,7 +122,9 @@ def _add_corrections(parser: ArgumentParser) -> None:
     add_list(parser, "--example", "PHOTO", "a photo or folder that shows it, or PHOTO@x0,y0,x1,y1")
     parser.add_argument("--concept", help="which concept the examples show, if there are several")
     add_list(parser, "--exclude", "PHRASE", "a variant or phrase to leave out, with its photos")
-    parser.add_argument("--sense", type=int, metavar="N", help="of a searched word; 0 for all")
+    parser.add_argument(
+        "--sense", type=int, metavar="N", help="which meaning of a searched word; 0 for all"
+    )
 
 
 def _examples(options: Namespace) -> list["sightlore.Example"]:

@@ -24,8 +24,11 @@ _OWN_FILE = re.compile(
 
 @dataclass(frozen=True)
 class CacheUsage:
+    """The size of the cache."""
+
     path: Path
-    sections: dict[str, int]  # bytes
+    sections: dict[str, int]
+    """Bytes."""
 
     @property
     def bytes(self) -> int:
@@ -38,6 +41,7 @@ def cache_root() -> Path:
 
 
 def cache_usage() -> CacheUsage:
+    """Measure the cache."""
     root, sizes = cache_root(), Counter[str]()
     for file in _own_files(root):
         with suppress(FileNotFoundError):
@@ -46,6 +50,7 @@ def cache_usage() -> CacheUsage:
 
 
 def clear_cache() -> None:
+    """Remove the files that Sightlore put in the cache, and no others."""
     for file in list(_own_files(cache_root())):
         file.unlink(missing_ok=True)
         for folder in file.parents[: len(file.relative_to(cache_root()).parents) - 1]:

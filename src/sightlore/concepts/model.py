@@ -40,13 +40,15 @@ def load(
 
 
 class Model:
+    """Learned concepts, ready to detect. `learn` and `load` give one."""
+
     def __init__(self, path: Path, encoder: PathLike | None, reporter: Reporter) -> None:
         self._stored = storage.read(path)
         self._encoder_name = str(encoder or self._stored.encoder)
         self._reporter = reporter
-        self.path = path
-        self.fast = self._stored.fast
-        self.atlas = path / storage.ATLAS
+        self.path: Path = path
+        self.fast: bool = self._stored.fast
+        self.atlas: Path = path / storage.ATLAS
         self.concepts: list[Concept] = self._stored.concepts
         self.detectors = self._stored.detectors
         self.dropped_photos: list[DroppedPhoto] = self._stored.dropped_photos
@@ -111,6 +113,7 @@ class Model:
         return self._phrases.score(first, second)
 
     def nearest(self, phrase: str, count: int = NEAREST_PHRASES) -> list[Likeness]:
+        """The phrases whose photos look most like this one's."""
         return self._phrases.nearest(phrase, max(0, count))
 
     def group(self, mentions: Sequence[str]) -> list[list[str]]:

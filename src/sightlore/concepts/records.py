@@ -35,13 +35,18 @@ class Photo:
 
 @dataclass(frozen=True)
 class Label:
-    name: str  # a variant's
+    """A variant that applies to a detection."""
+
+    name: str
+    """A variant's."""
     kind: str
     score: float
 
 
 @dataclass(frozen=True)
 class Part:
+    """A part of a detected object, such as its head."""
+
     name: str
     score: float
     box: Box
@@ -49,29 +54,39 @@ class Part:
 
 @dataclass(frozen=True)
 class Likeness:
+    """A phrase, and how alike its photos look to another's, from 0 to 1."""
+
     phrase: str
     score: float
 
 
 @dataclass(frozen=True)
 class Detection:
+    """One object in a photo."""
+
     concept: str
     variant: str
     score: float
     box: Box
-    file: str | None = None  # None for an image given in memory
-    labels: tuple[Label, ...] = ()  # every variant that applies, the surest first
+    file: str | None = None
+    """None for an image given in memory."""
+    labels: tuple[Label, ...] = ()
+    """Every variant that applies, the surest first."""
     parts: tuple[Part, ...] = ()
-    period: str | None = None  # such as "1920s", if the concept has periods
+    period: str | None = None
+    """Such as "1920s", if the concept has periods."""
 
 
 @dataclass(frozen=True)
 class PhotoDetections:
+    """All that was found in one photo, or one frame of a video."""
+
     file: str | None
     width: int
     height: int
     detections: list[Detection]
-    frame: Frame | None = None  # for a video
+    frame: Frame | None = None
+    """For a video."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +95,8 @@ class Example:
 
     image: PathLike
     box: Box | None = None
-    concept: str | None = None  # needed if the model has several
+    concept: str | None = None
+    """Needed if the model has several."""
 
 
 @dataclass(frozen=True)
@@ -104,11 +120,15 @@ class BoxedPhoto:
 
 @dataclass(frozen=True)
 class Variant:
+    """One of the ways that a concept can look."""
+
     name: str
     phrases: list[str]
     components: int
-    examples: list[BoxedPhoto]  # one a photo, the most typical first
-    kind: str  # plain, action, type, attribute, part, interaction or period
+    examples: list[BoxedPhoto]
+    """One a photo, the most typical first."""
+    kind: str
+    """Plain, action, type, attribute, part, interaction or period."""
     period: str | None = None
 
     @property
@@ -125,11 +145,15 @@ class Sense:
 
 @dataclass(frozen=True)
 class Concept:
+    """What was learned of one thing."""
+
     name: str
     photos: int
-    basis: str  # a sentence: what the detector was learned from
+    basis: str
+    """A sentence: what the detector was learned from."""
     variants: list[Variant]
     dropped: list[DroppedPhrase]
     dropped_photos: list[DroppedPhoto]
-    senses: list[Sense]  # empty if there is only one
+    senses: list[Sense]
+    """Empty if there is only one."""
     parts: list[Variant] = field(default_factory=list)

@@ -35,7 +35,9 @@ def revise(
     encoder: PathLike | None = None,
     reporter: Reporter | None = None,
 ) -> Model:
-    """Earlier corrections stay in force until `restore` names them.
+    """Correct a model, and learn it again.
+
+    Earlier corrections stay in force until `restore` names them.
 
     `exclude` takes variants and phrases, `add` takes folders, and `photos` says where the model's
     own folder of photos is, if it has moved.

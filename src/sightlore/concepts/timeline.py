@@ -42,10 +42,14 @@ class PhraseHistory:
 
 @dataclass(frozen=True)
 class Timeline:
+    """How much each of a concept's phrases was used, year by year."""
+
     concept: str
     years: list[int]
-    phrases: list[PhraseHistory]  # in the order of their peaks
-    periods: list[tuple[str, int]]  # a model's, each with its number of photos
+    phrases: list[PhraseHistory]
+    """In the order of their peaks."""
+    periods: list[tuple[str, int]]
+    """A model's, each with its number of photos."""
 
     def plot(self, out: PathLike) -> None:
         if not self.phrases:

@@ -6,7 +6,7 @@ from blocks import KINDS, STYLES, paint
 
 import sightlore
 from sightlore.concepts.detection.parts import assign_parts
-from sightlore.concepts.detection.suppression import suppress_duplicates
+from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
 from sightlore.concepts.text.kinds import actor_of, kind_of
 from sightlore.concepts.text.words import Term
 
@@ -73,6 +73,6 @@ def test_a_part_goes_to_the_smallest_object_with_room_for_it():
 
 def test_a_part_or_a_companion_is_no_second_object():
     boxes, logits = np.array([[0.2, 0.3, 0.9, 1], [0.4, 0, 0.6, 0.6]]), np.array([4.0, 3.0])
-    assert (suppress_duplicates(boxes, logits)[1] > 0).tolist() == [True, True]
+    assert (suppress_duplicates(Overlaps.of(boxes), logits)[1] > 0).tolist() == [True, True]
     rider = np.array([False, True])
-    assert (suppress_duplicates(boxes, logits, rider)[1] > 0).tolist() == [True, False]
+    assert (suppress_duplicates(Overlaps.of(boxes), logits, rider)[1] > 0).tolist() == [True, False]

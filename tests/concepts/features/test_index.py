@@ -102,7 +102,7 @@ def test_an_index_serves_with_its_photos_gone_and_keeps_its_speed(encoder, photo
 def test_a_large_index_is_sampled_with_the_named_photos_first(
     encoder, photos, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("sightlore.concepts.training.collection.SHORTEST_LIST", 0)
+    monkeypatch.setattr("sightlore.concepts.training.selection.SHORTEST_LIST", 0)
     sightlore.index(photos, out=tmp_path / "index")
     model = sightlore.learn("cat", source=tmp_path / "index", out=tmp_path / "m", max_photos=50)
     assert model.concepts[0].photos == 19
@@ -138,3 +138,17 @@ def test_a_damaged_shard_is_named_and_no_member_leads_outside(encoder, photos, t
     (tmp_path / "1.tar").write_bytes((tmp_path / "0.tar").read_bytes()[:700])
     assert sightlore.index(tmp_path).photos == 1
     assert "1.tar is damaged" in capsys.readouterr().err
+
+
+def test_regions_of_another_recipe_are_not_used(encoder, photos, tmp_path, capsys):
+    index = sightlore.index(photos, out=tmp_path / "index").path
+    encoder.recipe, encoder.cache_key = 2, "blocks-1-2"
+    learned(index, tmp_path / "model")
+    assert "Run `sightlore index` again" in capsys.readouterr().err
+    assert encoder.encoded == 300
+
+    assert sightlore.index(photos, out=index).encoded == 150
+    sightlore.clear_cache()
+    learned(index, tmp_path / "model")
+    assert "Run `sightlore index` again" not in capsys.readouterr().err
+    assert encoder.encoded == 300

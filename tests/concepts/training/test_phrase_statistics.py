@@ -26,8 +26,7 @@ def test_held_out_scores_match_a_fit_without_that_photo():
     rng = np.random.default_rng(1)
     looks = descriptions(rng, 300)
     labels = (looks[:, :1] + rng.normal(size=(300, 1)) > 0).astype(np.float32)
-    weights = Ridge(looks[1:], 20).weights(labels[1:])
-    expected = looks[0] @ weights[:-1] + weights[-1]
+    expected = Ridge(looks[1:], 20).classifiers(labels[1:])(looks[0])
     assert Ridge(looks, 20).held_out(labels)[0] == pytest.approx(expected, abs=0.01)
 
 

@@ -17,7 +17,10 @@ MIN_IOU = 0.5
 
 @dataclass(frozen=True)
 class Evaluation:
-    average_precision: dict[str, float]  # percent, by concept
+    """How well a model's boxes match true ones."""
+
+    average_precision: dict[str, float]
+    """Percent, by concept."""
 
     @property
     def mean_average_precision(self) -> float:

@@ -44,9 +44,9 @@ def action_features(regions: Regions, actor_logits: Floats, props: Linear) -> li
     is_thing = xp.exp(regions.features.objectness / 2) * sigmoid(-actor_logits - NOT_AN_ACTOR)
 
     def pooled(shares: Floats) -> Floats:
-        weights: Floats = shares * is_thing
-        weights = weights / (xp.sum(weights, axis=1, keepdims=True) + TINY)
-        return weights @ appearance
+        weights = shares * is_thing
+        means: Floats = weights / (xp.sum(weights, axis=1, keepdims=True) + TINY) @ appearance
+        return means
 
     grown = xp.concat([centre - REACH * half, centre + REACH * half], axis=1)
     near = containment(boxes, grown).T * (1 - iou(boxes, boxes))

@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from sightlore.common.arrays import Floats
 
 Operand = str | np.ndarray | np.generic
-Shaped = tuple[str, Sequence[int | str | None] | None]  # a tensor's name, and its shape if stated
+Shaped = tuple[str, Sequence[int | str] | None]  # a tensor's name, and its shape if stated
 
 # Seven bits: without VNNI, x86 sums pairs of byte products in 16 bits, and eight would overflow.
 WEIGHT_LEVELS = 63

@@ -19,7 +19,6 @@ def run_network(graph: bytes, inputs: Mapping[str, ndx.Array]) -> dict[str, ndx.
     return {name: ndx.asarray(output) for name, output in outputs.items()}
 
 
-@nms.register(ndx.Array)
 def _nms(boxes: Any, scores: Any, threshold: float) -> Any:
     count = scores.dynamic_shape
     selected = op.non_max_suppression(
@@ -31,7 +30,6 @@ def _nms(boxes: Any, scores: Any, threshold: float) -> Any:
     return ndx.any(ndx.arange(count[0]) == ndx.asarray(selected)[:, 2:], axis=0)
 
 
-@resize.register(ndx.Array)
 def _resize(image: Any, size: Any) -> Any:
     pixels = ndx.permute_dims(image.astype(ndx.float32), (2, 0, 1))[None, ...]
     for side in (1, 0):  # Pillow's order, with its rounding in between
@@ -46,3 +44,7 @@ def _resize(image: Any, size: Any) -> Any:
         )
         pixels = ndx.clip(ndx.round(ndx.asarray(resized)), 0, 255)
     return ndx.permute_dims(pixels[0, ...], (1, 2, 0)).astype(ndx.uint8)
+
+
+nms.register(ndx.Array, _nms)
+resize.register(ndx.Array, _resize)

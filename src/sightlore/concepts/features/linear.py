@@ -16,6 +16,8 @@ class Linear:
     weight: Floats  # (inputs,) or (inputs, classifiers)
     bias: Floats  # () or (classifiers,)
 
+    __array_ufunc__ = None  # so that a NumPy number times this is a classifier, not an array
+
     def __post_init__(self) -> None:
         # Doubles would make NumPy copy every region's features to multiply them.
         for name, value in vars(self).items():

@@ -32,9 +32,13 @@ SAVE_EVERY = 2.0  # seconds
 
 @dataclass(frozen=True)
 class Indexed:
+    """What `index` made."""
+
     path: Path
-    photos: int  # that can be read
-    encoded: int  # by this run
+    photos: int
+    """That can be read."""
+    encoded: int
+    """By this run."""
     unreadable: int
     bytes: int
 

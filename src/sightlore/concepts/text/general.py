@@ -1,4 +1,4 @@
-"""Built-in words, for searching photos by their look."""
+"""Built-in words, for zero-shot search."""
 
 from sightlore.concepts.text.phrases import Phrase, action_key, noun_key, quality_key
 from sightlore.concepts.text.words import PREPOSITIONS, Term

@@ -103,6 +103,7 @@ def _why_not_found(name: str, named: int, found: int) -> str:
             f"learning needs {MIN_PHOTOS}. Add more photos of it."
         )
     return (
-        f'"{name}" was found neither in the text nor by look. Check the spelling, or put its '
+        f'"{name}" was found neither in the text nor by the word alone. Check the spelling, '
+        f"or put its "
         f"photos in a subfolder of that name. {every}"
     )

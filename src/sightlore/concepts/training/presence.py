@@ -13,7 +13,7 @@ MIN_BACKGROUND = 8  # unnamed photos; with fewer, the named photos' other region
 @dataclass(frozen=True)
 class Presence:
     chance: Floats  # (photos,), that each shows the concept
-    slope: float  # by its look alone, that chance is sigmoid(slope * (logit - middle))
+    slope: float  # by its logit alone, that chance is sigmoid(slope * (logit - middle))
     middle: float
 
 

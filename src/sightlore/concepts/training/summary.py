@@ -106,11 +106,11 @@ def _senses(located: Localisation, run: TrainingRun) -> list[Sense]:
 def _basis(learned: LearnedConcept) -> str:
     grounding, guessed = learned.located.grounding, ""
     if any(phrase.zero_shot for phrase in learned.vocabulary.visual):
-        guessed = " Variants' names are guesses by look."
+        guessed = " Variants' names are zero-shot guesses."
     if learned.located.action:
         return "Learned from the actor, the scene and the things nearby."
     if grounding.zero_shot:
-        return f"Learned from the word, and photos found by their look.{guessed}"
+        return f"Learned from the word, and the photos that it alone found.{guessed}"
     if grounding.word_trusted:
         return f"Learned from the word and the photos.{guessed}"
     if has_background(grounding.named):

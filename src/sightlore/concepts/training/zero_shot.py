@@ -44,7 +44,7 @@ def zero_shot_phrases(
     visual, unfound = keep_visual(texts, members, instances.ridge)
     searched = set(texts)
     dropped = [each for each in dropped if each.phrase not in searched]
-    dropped += [replace(each, reason=f"searched by look, {each.reason}") for each in unfound]
+    dropped += [replace(each, reason=f"searched zero-shot, {each.reason}") for each in unfound]
     return [replace(phrase, zero_shot=True) for phrase in visual], dropped
 
 

@@ -25,6 +25,8 @@ MAX_IDX_BYTES = 2**30
 
 @dataclass(frozen=True)
 class Examples:
+    """Images, each with its class."""
+
     images: Sequence[ImageLike]
     labels: Sequence[str]
 

@@ -41,7 +41,8 @@ class Training:
 
     path: Path
     left_out: list[str]
-    probe: Accuracy | None  # of the start, frozen
+    probe: Accuracy | None
+    """Of the start, frozen."""
     tuned: Accuracy | None
 
 

@@ -31,19 +31,27 @@ FORMAT = ModelFormat("sightlore-fewshot", 1, "sightlore fewshot fit")
 
 @dataclass(frozen=True)
 class Prediction:
+    """The class of one image."""
+
     file: str | None
-    label: str | None  # None for "none of these"
+    label: str | None
+    """None for "none of these"."""
     confidence: float
 
 
 @dataclass(frozen=True)
 class Recogniser:
+    """It names the class of an image. `fit` and `load` give one."""
+
     embedder: Embedder
     view: View
     prior: Calibration
-    labels: list[str]  # one an example
-    vectors: Floats  # (examples, width)
-    trained_on: list[int]  # examples that the network has seen, which so say nothing of new images
+    labels: list[str]
+    """One an example."""
+    vectors: Floats
+    """(examples, width)."""
+    trained_on: list[int]
+    """Examples that the network has seen, which so say nothing of new images."""
 
     @cached_property
     def classes(self) -> list[str]:
@@ -152,6 +160,7 @@ class _PrototypeHead(nn.Module):
 
 
 def load(path: PathLike) -> Recogniser:
+    """Open a model's folder."""
     folder = Path(path)
 
     def parse(manifest: dict[str, Any]) -> Recogniser:

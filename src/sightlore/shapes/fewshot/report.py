@@ -14,10 +14,14 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Report:
+    """How well labelled images were recognised."""
+
     images: int
-    accuracy: float | None  # None if no image could be judged
+    accuracy: float | None
+    """None if no image could be judged."""
     classes: dict[str, float]
-    confusions: list[Confusion]  # the most frequent first
+    confusions: list[Confusion]
+    """The most frequent first."""
 
     @classmethod
     def of(

@@ -18,10 +18,15 @@ _SIDES = {"row": ("bottom", "top"), "column": ("right", "left")}
 
 @dataclass(frozen=True)
 class FoldPlan:
+    """The folds for one garment."""
+
     folds: tuple[Fold, ...]
-    states: Bools  # (folds + 1, 84, 84)
-    scores: Floats  # one a state
-    size: tuple[int, int]  # the image's width and height
+    states: Bools
+    """(folds + 1, 84, 84)."""
+    scores: Floats
+    """One a state."""
+    size: tuple[int, int]
+    """The image's width and height."""
 
     def to_json(self) -> dict[str, Any]:
         steps = []

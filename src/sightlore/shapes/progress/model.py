@@ -60,12 +60,17 @@ class ProgressMetadata:
 
 @dataclass(frozen=True)
 class FrameScore:
+    """How finished one frame is."""
+
     file: str | None
     score: float
-    seconds: float | None = None  # in a video
+    seconds: float | None = None
+    """In a video."""
 
 
 class ProgressModel:
+    """It scores how finished a frame is. `fit` and `load` give one."""
+
     def __init__(
         self,
         path: Path,

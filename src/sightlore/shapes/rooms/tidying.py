@@ -27,6 +27,8 @@ Scores = Callable[[Sequence[Room]], Floats]
 
 @dataclass(frozen=True)
 class Tidying:
+    """A room before and after tidying."""
+
     before: Room
     after: Room
     scores: tuple[float, float]

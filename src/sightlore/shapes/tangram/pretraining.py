@@ -38,7 +38,8 @@ class Pretraining:
     path: Path
     generated_tau: float | None
     given_tau: float | None
-    name_rank: float | None  # the share of other names ranked below the true one; 0.5 by chance
+    name_rank: float | None
+    """The share of other names ranked below the true one; 0.5 by chance."""
 
 
 def pretrain(

@@ -22,7 +22,7 @@ function detectCard(path) {
   const result = h("div", { "aria-live": "polite" });
   async function detect(file) {
     if (!file) return;
-    result.replaceChildren("Looking…");
+    result.replaceChildren("Detecting…");
     const found = await api(`${path}/detect`, file).finally(() => result.replaceChildren());
     const label = ({ variant, score }) => `${variant} ${score.toFixed(2)}`;
     const more = ({ labels, parts, period }) => [...labels.slice(1), ...parts].map(({ name }) => name).concat(period ?? []);

@@ -52,8 +52,17 @@ def vision_graph(
     grid = config["image_size"] // config["patch_size"]
     boxes = _box_head(graph, weights.under("box_head"), hidden, cells, grid)
     classes = _class_head(graph, weights.under("class_head"), hidden)
-    by_token = {name: (tensor, ["tokens", None]) for name, tensor in classes.items()}
-    return graph.serialise({"boxes": (boxes, ["tokens", 4]), "scene": (scene, [width]), **by_token})
+    widths = {
+        "boxes": 4,
+        "embeddings": len(weights["class_head.dense0.bias"]),
+        "shift": 1,
+        "scale": 1,
+    }
+    outputs = {
+        name: (tensor, ["tokens", widths[name]])
+        for name, tensor in (classes | {"boxes": boxes}).items()
+    }
+    return graph.serialise({"scene": (scene, [width]), **outputs})
 
 
 def text_graph(weights: StateDict, config: dict[str, Any]) -> bytes:
