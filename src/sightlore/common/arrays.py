@@ -4,6 +4,7 @@ Code that calls `namespace` keeps to the array API standard. It then runs on Num
 also on ndonnx's, which record it as an ONNX graph.
 """
 
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,12 @@ def unit(vectors: Floats) -> Floats:
     xp = namespace(vectors)
     lengths: Floats = xp.sqrt(xp.sum(vectors * vectors, axis=-1, keepdims=True))
     return vectors / at_least(lengths, 1e-12)
+
+
+@singledispatch
+def matmul(a: Floats, b: Floats) -> Floats:
+    """For code that is traced: ndonnx guards its own `@` with a hundred nodes."""
+    return a @ b
 
 
 def at_least(values: Floats, least: float) -> Floats:

@@ -77,7 +77,8 @@ def test_several_concepts(demo_model, tmp_path):
 
 def test_an_action(demo_model, tmp_path):
     """Its head is made up, so that every block of its features counts."""
-    photo, encoder = side_by_side(["standing bird", "flying bird"]), demo_model.encoder
+    encoder = demo_model.encoder
+    photo = side_by_side(["standing bird", "flying bird"]).resize((672, 672))  # its grid's size
     regions, props = encode_photo(photo, encoder, 1).regions, encoder.queries(["ball", "bird"])
     width = np.hstack(action_features(regions, regions.features.objectness, props)).shape[1]
     weights = np.random.default_rng(0).normal(0, 0.02, (width, 3))

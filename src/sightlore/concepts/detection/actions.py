@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sightlore.common.arrays import Floats, at_least, namespace, sigmoid
+from sightlore.common.arrays import Floats, at_least, matmul, namespace, sigmoid
 from sightlore.common.boxes import area, containment, iou
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.regions import Regions
@@ -45,8 +45,7 @@ def action_features(regions: Regions, actor_logits: Floats, props: Linear) -> li
 
     def pooled(shares: Floats) -> Floats:
         weights = shares * is_thing
-        means: Floats = weights / (xp.sum(weights, axis=1, keepdims=True) + TINY) @ appearance
-        return means
+        return matmul(weights / (xp.sum(weights, axis=1, keepdims=True) + TINY), appearance)
 
     grown = xp.concat([centre - REACH * half, centre + REACH * half], axis=1)
     near = containment(boxes, grown).T * (1 - iou(boxes, boxes))

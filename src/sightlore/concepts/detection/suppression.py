@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 
-from sightlore.common.arrays import Bools, Floats, at_least, namespace, sigmoid
+from sightlore.common.arrays import Bools, Floats, at_least, matmul, namespace, sigmoid
 from sightlore.common.boxes import containment, iou, nms
 
 SAME_OBJECT_IOU = 0.6
@@ -41,7 +41,7 @@ def suppress_duplicates(
     xp, boxes = namespace(logits), overlaps.boxes
     votes = overlaps.voting * xp.exp((logits - xp.max(logits)) / VOTING_TEMPERATURE)
     # The tiny term is a vote for itself, which a box with no area would otherwise lack.
-    voted = (votes @ boxes + 1e-20 * boxes) / (xp.sum(votes, axis=1, keepdims=True) + 1e-20)
+    voted = (matmul(votes, boxes) + 1e-20 * boxes) / (xp.sum(votes, axis=1, keepdims=True) + 1e-20)
 
     own = logits[:, None]
     penalty = NESTED_PENALTY * xp.max((overlaps.rivals & (logits > own)) * sigmoid(logits), axis=1)

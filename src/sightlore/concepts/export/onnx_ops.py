@@ -9,6 +9,7 @@ import onnx
 import spox
 import spox.opset.ai.onnx.v21 as op
 
+from sightlore.common.arrays import matmul
 from sightlore.common.boxes import nms
 from sightlore.media.resizing import resize
 
@@ -17,6 +18,10 @@ def run_network(graph: bytes, inputs: Mapping[str, ndx.Array]) -> dict[str, ndx.
     arguments = {name: array.unwrap_spox() for name, array in inputs.items()}
     outputs = spox.inline(onnx.load_from_string(graph))(**arguments)
     return {name: ndx.asarray(output) for name, output in outputs.items()}
+
+
+def _matmul(a: Any, b: Any) -> Any:
+    return ndx.asarray(op.matmul(a.unwrap_spox(), ndx.asarray(b).unwrap_spox()))
 
 
 def _nms(boxes: Any, scores: Any, threshold: float) -> Any:
@@ -32,11 +37,11 @@ def _nms(boxes: Any, scores: Any, threshold: float) -> Any:
 
 def _resize(image: Any, size: Any) -> Any:
     pixels = ndx.permute_dims(image.astype(ndx.float32), (2, 0, 1))[None, ...]
-    for side in (1, 0):  # Pillow's order, with its rounding in between
+    # Pillow's order, with its rounding in between. ONNX Runtime's optimiser mistakes `axes`.
+    for height in (image.dynamic_shape[:1], size[:1]):
         resized = op.resize(
             pixels.unwrap_spox(),
-            sizes=size[side : side + 1].unwrap_spox(),
-            axes=[2 + side],
+            sizes=ndx.concat([ndx.asarray([1, 3]), height, size[1:]]).unwrap_spox(),
             mode="cubic",
             cubic_coeff_a=-0.5,
             antialias=1,
@@ -46,5 +51,6 @@ def _resize(image: Any, size: Any) -> Any:
     return ndx.permute_dims(pixels[0, ...], (1, 2, 0)).astype(ndx.uint8)
 
 
+matmul.register(ndx.Array, _matmul)
 nms.register(ndx.Array, _nms)
 resize.register(ndx.Array, _resize)

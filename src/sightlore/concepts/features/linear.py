@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sightlore.common.arrays import Floats
+from sightlore.common.arrays import Floats, matmul
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Linear:
         return np.concatenate([self.weight, self.bias[None]])
 
     def __call__(self, inputs: Floats) -> Floats:
-        return inputs @ self.weight + self.bias
+        return matmul(inputs, self.weight) + self.bias
 
     def __len__(self) -> int:
         return self.bias.size
