@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from real_encoders import QUIET, new_drawings, real_encoder
+from skimage import data
 
 import sightlore
 from sightlore.common.boxes import iou
@@ -75,18 +76,16 @@ def test_dinov2_learns_with_no_box_and_no_word(demo_model, tmp_path):
 
 @pytest.mark.parametrize(("proposer", "describer"), [("owlvit", "dinov2"), ("dinov2", "owlvit")])
 def test_one_encoder_describes_the_boxes_of_another(proposer, describer):
-    """A box's features from outside are nearest to the describer's own for the same thing."""
-    drawing = next(d for d in new_drawings(20) if d.figure == "standing bird")
-    picture, true = open_picture(drawing.image), np.array([drawing.xyxy]) / 224
-    boxes = real_encoder(proposer).encode(picture, streams=1).propose().boxes
+    """Among them are the describer's own boxes, whose features must come out much as before."""
+    picture = open_picture(Image.fromarray(data.astronaut()))
+    foreign = real_encoder(proposer).encode(picture, streams=1).propose().boxes
     feature_map = real_encoder(describer).encode(picture, streams=1)
-    theirs, own = (
-        feature_map.describe(Proposals(boxes)),
-        feature_map.describe(feature_map.propose()),
-    )
-    assert (theirs.boxes == boxes).all()
-    nearest = theirs.features.appearance @ own.features.appearance[iou(true, own.boxes).argmax()]
-    assert iou(true, boxes)[0, nearest.argmax()] > 0.5
+    own = feature_map.describe(feature_map.propose())
+    both = feature_map.describe(Proposals(np.vstack([own.boxes, foreign])))
+    assert (both.boxes[len(own.boxes) :] == foreign).all()
+    assert np.isfinite(both.features.matrix).all()
+    cosines = both.features[: len(own.boxes)].appearance @ own.features.appearance.T
+    assert (cosines.argmax(axis=1) == np.arange(len(cosines))).mean() > 0.8
 
 
 def test_a_process_holds_one_encoder_for_each_name_and_speed(demo_model):

@@ -29,10 +29,11 @@ for file in sys.argv[2:]:
 
 
 def side_by_side(figures):
+    """At the size of its grid of patches, so that no resampling blurs the comparison."""
     drawings, photo = new_drawings(60), Image.new("RGB", (224 * len(figures), 224))
     for k, figure in enumerate(figures):
         photo.paste(next(d.image for d in drawings if d.figure == figure), (224 * k, 0))
-    return photo
+    return photo.resize((672, 672))
 
 
 def matched_with_detect(model, photos, folder):
@@ -78,7 +79,7 @@ def test_several_concepts(demo_model, tmp_path):
 def test_an_action(demo_model, tmp_path):
     """Its head is made up, so that every block of its features counts."""
     encoder = demo_model.encoder
-    photo = side_by_side(["standing bird", "flying bird"]).resize((672, 672))  # its grid's size
+    photo = side_by_side(["standing bird", "flying bird"])
     regions, props = encode_photo(photo, encoder, 1).regions, encoder.queries(["ball", "bird"])
     width = np.hstack(action_features(regions, regions.features.objectness, props)).shape[1]
     weights = np.random.default_rng(0).normal(0, 0.02, (width, 3))
