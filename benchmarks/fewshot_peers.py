@@ -15,13 +15,13 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 
 from sightlore import Reporter, fewshot
+from sightlore.nn.loop import Schedule
 from sightlore.shapes.fewshot.classes import Classes
 from sightlore.shapes.fewshot.episodes import Episodes
 from sightlore.shapes.fewshot.meta_learning import RATE, episode_accuracy, meta_train
 from sightlore.shapes.fewshot.methods import METHODS
 from sightlore.shapes.fewshot.views import View
 from sightlore.shapes.networks.registry import build
-from sightlore.shapes.training.loop import Schedule
 
 WAY, TESTS = 5, 400
 LABELS = torch.arange(WAY)

@@ -12,7 +12,8 @@ from variants import made_up_word
 
 import sightlore
 from sightlore.common.boxes import containment, iou
-from sightlore.concepts.datasets.reading import Annotation, read_ground_truth
+from sightlore.concepts.datasets.ground_truth import TrueBox
+from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.datasets.scoring import score_detections
 from sightlore.concepts.text.captions import mine_phrases
 from sightlore.concepts.text.words import Term, base_form
@@ -66,9 +67,7 @@ def parts(photos):
             continue
         photo = photos / f"voc-test/JPEGImages/{file.stem}.jpg"
         truth[photo] = [
-            Annotation(p.findtext("name"), box_of(p), False)
-            for o in people
-            for p in o.findall("part")
+            TrueBox(p.findtext("name"), box_of(p), False) for o in people for p in o.findall("part")
         ]
         detections = [d for d in model.detect(photo, min_score=0) if d.score >= 0.2]
         wholes = np.array(list(map(box_of, people)))

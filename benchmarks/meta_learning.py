@@ -8,14 +8,14 @@ from common import parser, scratch
 
 from sightlore import Reporter, fewshot
 from sightlore.media.plots import line_chart
+from sightlore.nn.devices import seeded
+from sightlore.nn.loop import Schedule
 from sightlore.shapes.fewshot.classes import Classes
 from sightlore.shapes.fewshot.episodes import Episodes
 from sightlore.shapes.fewshot.meta_learning import RATE, episode_accuracy, meta_train
 from sightlore.shapes.fewshot.methods import METHODS, Probe
 from sightlore.shapes.fewshot.views import View
 from sightlore.shapes.networks.weights import start_network
-from sightlore.shapes.training.devices import seeded
-from sightlore.shapes.training.loop import Schedule
 
 QUIET, VIEW = Reporter(quiet=True), View("drawing", 28)
 CURVE_POINTS = 5

@@ -14,7 +14,8 @@ from PIL import Image
 import sightlore
 from sightlore.common.cache import cache_root
 from sightlore.common.parallel import map_in_order
-from sightlore.concepts.datasets.reading import VOC_SPELLINGS, read_ground_truth
+from sightlore.concepts.datasets.ground_truth import VOC_SPELLINGS
+from sightlore.concepts.datasets.reading import read_ground_truth
 
 CANDIDATES = 5000
 PEER_PHOTOS = 24

@@ -13,7 +13,8 @@ from common import parser, read_rows, scratch
 import sightlore
 from sightlore.common.boxes import area, iou
 from sightlore.concepts import storage
-from sightlore.concepts.datasets.reading import GroundTruth, read_ground_truth
+from sightlore.concepts.datasets.ground_truth import GroundTruth
+from sightlore.concepts.datasets.reading import read_ground_truth
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from stand_in import StandIn

@@ -110,7 +110,7 @@ def place(tmp_path_factory):
 
     def write(name, content):
         (root / name).mkdir(exist_ok=True)
-        (root / name / "a.jpg").touch()
+        Image.new("RGB", (9, 9)).save(root / name / "a.jpg")
         (root / name / name).write_bytes(content)
         return root / name / name
 

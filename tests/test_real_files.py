@@ -16,7 +16,8 @@ from PIL import Image
 from places import SUPPORT
 
 import sightlore
-from sightlore.concepts.datasets.reading import Annotation, read_ground_truth
+from sightlore.concepts.datasets.ground_truth import TrueBox
+from sightlore.concepts.datasets.reading import read_ground_truth
 
 NOT_UTF8 = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 WITH_BLOCKS = """
@@ -132,7 +133,7 @@ def test_voc_with_decimals_an_unusable_size_and_no_objects(tmp_path):
         (tmp_path / f"{stem}.xml").write_text(f"<annotation>{content}</annotation>", "utf-8-sig")
         Image.new("RGB", (20, 10)).save(tmp_path / f"{stem}.JPG")
     assert read_ground_truth(tmp_path) == {
-        tmp_path / "a.JPG": [Annotation("dog", (1.5, 2, 9.25, 8), False)],
+        tmp_path / "a.JPG": [TrueBox("dog", (1.5, 2, 9.25, 8), False)],
         tmp_path / "b.JPG": [],
     }
 
@@ -150,4 +151,4 @@ def test_coco_with_gaps_and_crowds(tmp_path):
     }
     (tmp_path / "coco.json").write_text(json.dumps(coco), "utf-8-sig")
     (boxes,) = read_ground_truth(tmp_path / "coco.json").values()
-    assert boxes == [Annotation("dog", (1, 2, 4, 6), False), Annotation("cat", (0, 0, 9, 9), True)]
+    assert boxes == [TrueBox("dog", (1, 2, 4, 6), False), TrueBox("cat", (0, 0, 9, 9), True)]

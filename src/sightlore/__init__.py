@@ -9,7 +9,7 @@ from sightlore.common.reporting import Reporter
 if TYPE_CHECKING:
     from sightlore import fewshot, progress, tangram
     from sightlore.common.cache import CacheUsage, cache_usage, clear_cache
-    from sightlore.concepts.datasets.scoring import Evaluation
+    from sightlore.concepts.datasets.scoring import ConceptScores, Confusion, Evaluation
     from sightlore.concepts.export.run import export
     from sightlore.concepts.indexing.run import Indexed, index
     from sightlore.concepts.learn import learn
@@ -17,14 +17,17 @@ if TYPE_CHECKING:
     from sightlore.concepts.records import (
         Concept,
         Detection,
+        Estimate,
         Example,
         Label,
         Likeness,
         Part,
         PhotoDetections,
+        Unlearned,
         Variant,
     )
     from sightlore.concepts.reports.drawing import draw
+    from sightlore.concepts.review import Suggestion, review
     from sightlore.concepts.revise import revise
     from sightlore.concepts.text.shards import fetch_ngrams
     from sightlore.concepts.timeline import Timeline, timeline
@@ -34,7 +37,10 @@ if TYPE_CHECKING:
 __all__ = [
     "CacheUsage",
     "Concept",
+    "ConceptScores",
+    "Confusion",
     "Detection",
+    "Estimate",
     "Evaluation",
     "Example",
     "Indexed",
@@ -45,7 +51,9 @@ __all__ = [
     "PhotoDetections",
     "Reporter",
     "SightloreError",
+    "Suggestion",
     "Timeline",
+    "Unlearned",
     "Variant",
     "cache_usage",
     "clear_cache",
@@ -58,6 +66,7 @@ __all__ = [
     "learn",
     "load",
     "progress",
+    "review",
     "revise",
     "serve",
     "tangram",
@@ -66,6 +75,12 @@ __all__ = [
 
 # Loaded on first use, so that `sightlore --help` waits for no numeric library.
 _HOMES = {
+    "ConceptScores": "concepts.datasets.scoring",
+    "Confusion": "concepts.datasets.scoring",
+    "Estimate": "concepts.records",
+    "Unlearned": "concepts.records",
+    "Suggestion": "concepts.review",
+    "review": "concepts.review",
     "CacheUsage": "common.cache",
     "cache_usage": "common.cache",
     "clear_cache": "common.cache",

@@ -103,11 +103,18 @@ def test_a_box_that_agrees_with_the_word_adds_to_what_it_found(encoder, tmp_path
     assert boxed.box == pytest.approx(boxes[0], abs=1)
 
 
-def test_boxes_outrank_the_word_and_last_through_a_revision(encoder, tmp_path):
+def test_one_odd_box_does_not_undo_the_word(model, tmp_path):
+    (example,) = examples_in(tmp_path / "e", ["cat"])
+    revised = sightlore.revise(model.path, examples=[Example(*example)])
+    photo, boxes = paint(np.random.default_rng(8), [("dog", "black"), ("cat", "white")])
+    assert [d.box for d in revised.detect(photo)] == [pytest.approx(boxes[0], abs=1)]
+    assert [(d.source, d.box) for d in revised.detect(example[0])] == [("person", example[1])]
+
+
+def test_boxes_outrank_the_usual_meaning_of_a_private_name(encoder, tmp_path):
     folder = make_folder(tmp_path / "photos", caption=None)
-    sightlore.learn("dog", source=folder, out=tmp_path / "m")
     examples = [Example(*each) for each in examples_in(tmp_path / "e", ["dog", "cat", "car"])]
-    sightlore.revise(tmp_path / "m", examples=examples)
+    sightlore.learn("dog", source=folder, examples=examples, out=tmp_path / "m")
     assert_finds_the_cow(sightlore.revise(tmp_path / "m", exclude_photos="IMG_0002.png"))
 
 

@@ -22,7 +22,7 @@ def test_replacing_a_model_keeps_other_files_in_its_folder(model, photos):
     sightlore.learn("cat", source=photos, out=model.path)
     assert sightlore.load(model.path).concepts[0].name == "cat"
     assert (model.path / "notes.txt").read_text() == "mine"
-    assert len(list(model.path.iterdir())) == 8
+    assert len(list(model.path.iterdir())) == 10
 
 
 @pytest.mark.parametrize(

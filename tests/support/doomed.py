@@ -12,7 +12,7 @@ from blocks import use_blocks
 from sightlore.cli import main
 from sightlore.concepts.indexing import run as indexing
 from sightlore.concepts.text.words import Term
-from sightlore.shapes.training import loop
+from sightlore.nn import loop
 from sightlore.web.jobs import ACTIVE, Queue
 from sightlore.web.workspace import Workspace
 

@@ -18,7 +18,9 @@ from sightlore.cli.commands import (
 )
 from sightlore.cli.summary import print_model, print_path
 from sightlore.common import defaults
-from sightlore.concepts.json_views import detections_view
+from sightlore.concepts.json_views import detections_view, evaluation_view
+
+SHOWN_CONFUSIONS = 8
 
 
 def add_commands(commands: Commands) -> None:
@@ -34,10 +36,15 @@ def add_commands(commands: Commands) -> None:
     add("--draw", type=Path, metavar="DIR", help="save each photo there, with its boxes")
     add("--no-cache", action="store_true", help="do not add these photos' regions to the cache")
 
-    parser = command(commands, evaluate, "score a model against true boxes, by the VOC2007 rule")
+    parser = command(commands, evaluate, "score a model against true boxes")
     add_model(parser)
-    parser.add_argument("truth", metavar="TRUTH", help="a PASCAL VOC folder or a COCO JSON file")
+    parser.add_argument("truth", metavar="TRUTH", help="a COCO, VOC or YOLO dataset")
     parser.add_argument("--images", metavar="DIR", help="the photos, if not beside the truth")
+    add_number(parser, "--min-score", defaults.MIN_SCORE, "the threshold for precision and counts")
+
+    parser = command(commands, review, "list the photos most worth checking")
+    parser.add_argument("model", metavar="MODEL", help="a folder that learn made")
+    add_number(parser, "--count", defaults.REVIEW_COUNT, "how many photos")
 
     parser = command(commands, export, "write a model's boxed dataset, or its detector as ONNX")
     add_model(parser)
@@ -77,6 +84,7 @@ def detect(options: Namespace) -> None:
         say(f"{found.file}{moment}{'' if found.detections else ': nothing found'}")
         for d in found.detections:
             also = [label.name for label in d.labels[1:]] + ([d.period] if d.period else [])
+            also += ["drawn by a person"] * (d.source == "person")
             say(f"  {d.score:.2f}  {d.variant}  {_corners(d.box)}  {', '.join(also)}".rstrip())
             for part in d.parts:
                 say(f"        {part.score:.2f}  {part.name}  {_corners(part.box)}")
@@ -84,14 +92,26 @@ def detect(options: Namespace) -> None:
 
 def evaluate(options: Namespace) -> None:
     model = sightlore.load(options.model, encoder=options.encoder)
-    result = model.evaluate(options.truth, images=options.images)
-    mean = round(result.mean_average_precision, 1)
-    each = {concept: round(value, 1) for concept, value in result.average_precision.items()}
+    result = model.evaluate(options.truth, images=options.images, min_score=options.min_score)
+    view = evaluation_view(result)
     if options.json:
-        print(json.dumps({"mAP": mean, "AP": each}))
+        print(json.dumps(view))
         return
-    for name, value in [*each.items(), ("mAP", mean)]:
-        say(f"{value:5.1f}  {name}")
+    say("   AP  AP50:95  Precision  Recall     F1   Found    True  Count error")
+    for name, s in result.concepts.items():
+        say(
+            f"{s.average_precision:5.1f}  {s.average_precision_50_95:7.1f}  {s.precision:9.1f}  "
+            f"{s.recall:6.1f}  {s.f1:5.1f}  {s.found:6}  {s.true:6}  "
+            f"{s.count_error:11.2f}  {name}"
+        )
+    say(f"{view['mAP']:5.1f}  {view['mAP50_95']:7.1f}  mAP")
+    for each in result.confusions[:SHOWN_CONFUSIONS]:
+        say(f"  {each.count:4}  {each.true} taken for {each.found}")
+
+
+def review(options: Namespace) -> None:
+    for each in sightlore.review(options.model, options.count):
+        say(json.dumps(vars(each)) if options.json else each.file)
 
 
 def export(options: Namespace) -> None:

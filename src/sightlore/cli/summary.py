@@ -18,6 +18,14 @@ def print_model(model: "sightlore.Model", as_json: bool) -> None:
         return
     for concept in model.concepts:
         say(f"{concept.name}: {concept.photos} photos. {concept.basis}")
+        if estimate := concept.estimate:
+            precision = "unknown" if estimate.precision is None else f"{estimate.precision:.2f}"
+            say(
+                f"  Estimated on {estimate.boxes} held-out boxes: precision {precision}, "
+                f"recall {estimate.recall:.2f}"
+            )
+        elif concept.boxes:
+            say("  To estimate its precision and recall, box more photos completely.")
         for number, sense in enumerate(concept.senses, 1):
             fate = "learned" if sense.learned else f"choose it with revise --sense {number}"
             say(f"  Sense {number}: {', '.join(sense.words)} ({len(sense.photos)} photos; {fate})")
@@ -27,6 +35,8 @@ def print_model(model: "sightlore.Model", as_json: bool) -> None:
             say(f"  {variant.photos:5}  {variant.kind:11}  {variant.name}{also}")
         if concept.dropped:
             say(f"  Phrases dropped: {len(concept.dropped)}")
+    for each in model.unlearned:
+        say(f"Not learned: {each.name}. {each.reason}")
     if model.dropped_photos:
         say(f"Photos dropped before learning: {len(model.dropped_photos)}")
     say(f"Atlas: {model.atlas}")

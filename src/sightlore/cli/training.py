@@ -4,6 +4,7 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 import sightlore
 from sightlore.cli.commands import (
@@ -21,9 +22,16 @@ from sightlore.common import defaults
 
 
 def add_commands(commands: Commands) -> None:
-    parser = command(commands, learn, "learn concepts from the web, or from photos with no boxes")
+    parser = command(
+        commands, learn, "learn concepts from the web or your photos, with few boxes or none"
+    )
     add = parser.add_argument
-    add("concepts", nargs="+", metavar="CONCEPT", help='such as dog or "fire truck"')
+    add(
+        "concepts",
+        nargs="*",
+        metavar="CONCEPT",
+        help='such as dog or "fire truck" (default: those of --boxes)',
+    )
     add(
         "--from",
         dest="source",
@@ -71,7 +79,7 @@ def learn(options: Namespace) -> None:
         options.concepts,
         source=options.source,
         out=options.out,
-        examples=_examples(options),
+        **_annotations(options),
         exclude=options.exclude,
         sense=1 if options.sense is None else options.sense,
         licenses=options.license,
@@ -94,7 +102,7 @@ def revise(options: Namespace) -> None:
         exclude_photos=options.exclude_photo,
         restore=options.restore,
         add=options.add,
-        examples=_examples(options),
+        **_annotations(options),
         sense=options.sense,
         photos=options.photos,
         out=options.out,
@@ -119,21 +127,54 @@ def fetch(options: Namespace) -> None:
 
 
 def _add_corrections(parser: ArgumentParser) -> None:
-    add_list(parser, "--example", "PHOTO", "a photo or folder that shows it, or PHOTO@x0,y0,x1,y1")
-    parser.add_argument("--concept", help="which concept the examples show, if there are several")
-    add_list(parser, "--exclude", "PHRASE", "a variant or phrase to leave out, with its photos")
-    parser.add_argument(
-        "--sense", type=int, metavar="N", help="which meaning of a searched word; 0 for all"
+    add = parser.add_argument
+    add(
+        "--boxes",
+        action="append",
+        default=[],
+        metavar="TRUTH",
+        help="a COCO, VOC or YOLO dataset, whose photos are completely boxed",
     )
+    lists: dict[str, Any] = {"nargs": "+", "action": "append", "default": []}
+    summary = (
+        "a photo or folder that shows it, or a box: PHOTO@x0,y0,x1,y1 or PHOTO@x0,y0,x1,y1:CONCEPT"
+    )
+    add("--example", metavar="PHOTO", help=summary, **lists)
+    add(
+        "--concept",
+        action="append",
+        default=[],
+        help="which concept the examples show, if there are several",
+    )
+    add_list(parser, "--reject", "BOX", "a wrong box, written as for --example")
+    add("--quick", action="store_true", help="tune only the encoder's heads: seconds, not minutes")
+    add_list(parser, "--exclude", "PHRASE", "a variant or phrase to leave out, with its photos")
+    add("--sense", type=int, metavar="N", help="which meaning of a searched word; 0 for all")
 
 
-def _examples(options: Namespace) -> list["sightlore.Example"]:
-    examples = []
-    for given in options.example:
-        image, box = given, None
-        boxed = re.fullmatch(r"(.+)@" + ",".join([r"\s*(\d+(?:\.\d+)?)"] * 4), given)
-        if boxed and not Path(given).exists():
-            x0, y0, x1, y1 = map(float, boxed.groups()[1:])
-            image, box = boxed[1], (x0, y0, x1, y1)
-        examples.append(sightlore.Example(image, box, options.concept))
-    return examples
+def _annotations(options: Namespace) -> dict[str, Any]:
+    """One --concept serves every --example. Several go with them in order."""
+    concepts, groups = options.concept or [None], options.example
+    if len(concepts) not in (1, len(groups)):
+        raise sightlore.SightloreError("Give --concept once, or once for each --example.")
+    if len(options.boxes) > 1:
+        raise sightlore.SightloreError(
+            "Give --boxes once. Add a second dataset with `revise --boxes`."
+        )
+    paired = zip(groups, concepts * len(groups), strict=False)
+    return {
+        "boxes": options.boxes[0] if options.boxes else None,
+        "examples": [_example(given, concept) for group, concept in paired for given in group],
+        "rejected": [
+            _example(given, None if concepts[1:] else concepts[0]) for given in options.reject
+        ],
+        "quick": options.quick,
+    }
+
+
+def _example(given: str, concept: str | None) -> "sightlore.Example":
+    boxed = re.fullmatch(r"(.+)@" + ",".join([r"\s*(\d+(?:\.\d+)?)"] * 4) + "(?::(.+))?", given)
+    if not boxed or Path(given).exists():
+        return sightlore.Example(given, None, concept)
+    x0, y0, x1, y1 = map(float, boxed.groups()[1:5])
+    return sightlore.Example(boxed[1], (x0, y0, x1, y1), boxed[6] or concept)

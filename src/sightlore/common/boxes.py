@@ -6,6 +6,8 @@ import numpy as np
 
 from sightlore.common.arrays import Bools, Floats, at_least, namespace
 
+NMS_BLOCK = 256  # boxes compared with each other at a time, which keeps a crowd cheap
+
 
 def area(xyxy: Floats) -> Floats:
     return (xyxy[..., 2] - xyxy[..., 0]) * (xyxy[..., 3] - xyxy[..., 1])
@@ -33,9 +35,13 @@ def containment(a: Floats, b: Floats) -> Floats:
 @singledispatch
 def nms(boxes: Floats, scores: Floats, threshold: float) -> Bools:
     """Greedy non-maximum suppression: which boxes are kept. ONNX has an operator for it."""
-    same, kept = iou(boxes, boxes) > threshold, np.ones(len(boxes), bool)
-    np.fill_diagonal(same, False)
-    for box in np.argsort(-scores, kind="stable").tolist():
-        if kept[box]:
-            kept[same[box]] = False
+    order, kept = np.argsort(-scores, kind="stable"), np.zeros(len(boxes), bool)
+    for block in np.split(order, range(NMS_BLOCK, len(order), NMS_BLOCK)):
+        if kept.any():
+            block = block[iou(boxes[block], boxes[kept]).max(axis=1) <= threshold]
+        same, is_open = iou(boxes[block], boxes[block]) > threshold, np.ones(len(block), bool)
+        for k in range(len(block)):
+            if is_open[k]:
+                is_open[k + 1 :] &= ~same[k, k + 1 :]
+        kept[block[is_open]] = True
     return kept

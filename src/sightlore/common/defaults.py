@@ -11,6 +11,7 @@ FRAMES_A_SECOND = 2.0
 FORMATS = ("coco", "voc", "yolo", "onnx")
 VARIANT_MODES = ("attributes", "classes")
 VAL_SHARE = 0.2
+REVIEW_COUNT = 20
 NEAREST_PHRASES = 10
 TIMELINE_PHRASES = 30
 WORKSPACE = "sightlore-workspace"

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from sightlore.common.files import name_as_text, text_as_path
+from sightlore.concepts.annotations import Annotations
 from sightlore.concepts.records import Box, Credit, DroppedPhoto, Photo
 from sightlore.concepts.sources.places import download_path
 from sightlore.concepts.text.phrases import Phrase, PhraseKey
@@ -12,11 +13,11 @@ from sightlore.concepts.text.phrases import Phrase, PhraseKey
 
 @dataclass(frozen=True)
 class ExamplePhoto:
-    """The user's word that a photo shows a concept, and perhaps where."""
+    """The user's word that a photo shows a concept."""
 
     concept: str
     photo: str
-    box: Box | None
+    box: Box | None = None  # only in formats 1 and 2; `revise` makes it an annotation
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,12 @@ class TrainingConfig:
     periods: list[int] = field(default_factory=list)  # decades that a service was searched for
     index: str = ""  # the folder of the index that has the photos' regions, if any
     fast: bool = False
+    # By the digest of a photo's content. A model stores these in a file of their own.
+    annotations: dict[str, Annotations] = field(default_factory=dict)
 
     def to_bytes(self) -> bytes:
-        stored = asdict(replace(self, ngrams={}))
+        stored = asdict(replace(self, ngrams={}, annotations={}))
+        del stored["annotations"]
         for photo in stored["photos"]:
             photo["path"] = "" if photo["url"] else name_as_text(photo["path"])
         stored["ngrams"] = {c: [[*p.key, p.text] for p in ps] for c, ps in self.ngrams.items()}

@@ -1,15 +1,27 @@
-"""Adding a user's photos and examples to a training configuration."""
+"""Adding a user's photos, examples and boxes to a training configuration."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, name_as_text
+from sightlore.common.reporting import Reporter
+from sightlore.concepts.annotations import Annotations, DrawnBox
 from sightlore.concepts.config import ExamplePhoto, TrainingConfig
-from sightlore.concepts.records import Example, Photo
+from sightlore.concepts.datasets.ground_truth import GroundTruth, fold_label
+from sightlore.concepts.datasets.problems import Problems
+from sightlore.concepts.datasets.writing import original_names
+from sightlore.concepts.records import Box, Example, Photo
+from sightlore.concepts.sources.screening import is_copy, photo_digests
 from sightlore.concepts.text.words import Term
-from sightlore.media.images import open_picture, require_images
+from sightlore.media.archives import is_present
+from sightlore.media.images import image_digest, open_picture, require_images
+from sightlore.media.thumbnails import Thumbnail, cached_thumbnail
 
 ExampleList = Sequence[Example | PathLike]
 
@@ -29,18 +41,110 @@ def with_photos(config: TrainingConfig, added: Sequence[Photo]) -> TrainingConfi
 
 
 def with_examples(config: TrainingConfig, examples: ExampleList) -> TrainingConfig:
+    drawn: dict[Path, list[DrawnBox]] = defaultdict(list)
     for given in examples:
         example = given if isinstance(given, Example) else Example(given)
         concept, place = _concept_of(example, config.concepts), Path(example.image).absolute()
-        for path in require_images(place) if place.is_dir() else [place]:
+        paths = require_images(place) if place.is_dir() else [place]
+        for path in paths:
             _check_box(path, example)
-            config = with_photos(
-                config, [Photo(path, f"examples/{name_as_text(path.name)}", (concept,))]
-            )
-            name = next(photo.name for photo in config.photos if photo.path == path)
-            kept = [s for s in config.examples if (s.concept, s.photo) != (concept, name)]
-            config = replace(config, examples=[*kept, ExamplePhoto(concept, name, example.box)])
+            if example.box:
+                drawn[path].append(DrawnBox(concept, _as_box(example.box)))
+        config = with_photos(
+            config, [Photo(p, f"examples/{name_as_text(p.name)}", (concept,)) for p in paths]
+        )
+        names = {photo.path: photo.name for photo in config.photos}
+        unboxed = [ExamplePhoto(concept, names[path]) for path in paths if not example.box]
+        config = replace(config, examples=list(dict.fromkeys([*config.examples, *unboxed])))
+    for path, boxes in drawn.items():
+        config = _annotated(config, path, partial(Annotations.with_boxes, new=boxes))
     return config
+
+
+def with_old_examples(config: TrainingConfig) -> TrainingConfig:
+    """Formats 1 and 2 kept an example's box by the name of its photo."""
+    paths = {photo.name: photo.path for photo in config.photos}
+    boxed = [each for each in config.examples if each.box and is_present(paths[each.photo])]
+    config = replace(config, examples=[each for each in config.examples if each not in boxed])
+    return with_examples(
+        config, [Example(paths[each.photo], each.box, each.concept) for each in boxed]
+    )
+
+
+def with_rejected(config: TrainingConfig, rejected: Sequence[Example]) -> TrainingConfig:
+    for example in rejected:
+        if not (isinstance(example, Example) and example.box):
+            image = getattr(example, "image", example)
+            raise SightloreError(f"Say which box of {image} is wrong, as PHOTO@x0,y0,x1,y1.")
+        _check_box(path := Path(example.image).absolute(), example)
+        concept = _concept_of(example, config.concepts) if example.concept else None
+        wrong = DrawnBox(concept, _as_box(example.box))
+        config = _annotated(
+            _including(config, [path]), path, partial(Annotations.with_rejected, wrong=wrong)
+        )
+    return config
+
+
+def with_boxes(
+    config: TrainingConfig, truth: GroundTruth, source: Path, reporter: Reporter
+) -> TrainingConfig:
+    """Each photo of `truth` becomes complete, with just these boxes."""
+    concepts, problems = {fold_label(name): name for name in config.concepts}, Problems(source)
+    labels = {box.label for boxes in truth.values() for box in boxes}
+    meant = {label: concepts.get(fold_label(label)) for label in labels}
+    if labels and not any(meant.values()):
+        raise SightloreError(
+            f"{source} has no box of {', '.join(config.concepts)}. Its classes are: "
+            f"{', '.join(sorted(labels))}. Use those names, or with `learn` leave the concepts out."
+        )
+    originals = _exported_from(config, source, list(truth))
+    config = _including(config, [originals.get(path, path.absolute()) for path in truth])
+    annotations = dict(config.annotations)
+    for path, boxes in truth.items():
+        for box in (box for box in boxes if not meant[box.label]):
+            problems.add("boxes left out, as their class is none of the concepts", box.label)
+        size = _size(path) * 2
+        drawn = [
+            DrawnBox(meant[box.label], _as_box(np.clip(box.xyxy, 0, size).tolist()), box.difficult)
+            for box in boxes
+            if meant[box.label]
+        ]
+        digest = image_digest(originals.get(path, path))
+        annotations[digest] = annotations.get(digest, Annotations()).completed(drawn)
+    problems.report(reporter)
+    return replace(config, annotations=annotations)
+
+
+def _annotated(
+    config: TrainingConfig, path: Path, change: Callable[[Annotations], Annotations]
+) -> TrainingConfig:
+    digest = image_digest(path)
+    changed = change(config.annotations.get(digest, Annotations()))
+    return replace(config, annotations=config.annotations | {digest: changed})
+
+
+def _including(config: TrainingConfig, paths: Sequence[Path]) -> TrainingConfig:
+    """With those of `paths` whose content it lacks."""
+    held = set(photo_digests(config.photos))
+    new = {digest: path for path in paths if (digest := image_digest(path)) not in held}
+    return with_photos(config, [Photo(path, name_as_text(path.name), ()) for path in new.values()])
+
+
+def _exported_from(config: TrainingConfig, source: Path, paths: Sequence[Path]) -> dict[Path, Path]:
+    """For the photos of a dataset that Sightlore wrote, the ones that they are copies of."""
+    names, own = original_names(source), {photo.name: photo.path for photo in config.photos}
+    pairs = ((path, own.get(names.get(path.name, ""))) for path in paths)
+    return {path: original for path, original in pairs if original and is_copy(path, original)}
+
+
+def _size(path: Path) -> tuple[int, int]:
+    thumbnail = Thumbnail.from_bytes(cached_thumbnail(path))
+    return thumbnail.width, thumbnail.height
+
+
+def _as_box(values: Sequence[float]) -> Box:
+    x0, y0, x1, y1 = map(float, values)
+    return x0, y0, x1, y1
 
 
 def _concept_of(example: Example, concepts: Sequence[str]) -> str:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # so that `sightlore --help` loads no numeric library
+    from sightlore.concepts.datasets.scoring import Evaluation
     from sightlore.concepts.model import Model
     from sightlore.concepts.records import Concept, PhotoDetections
 
@@ -19,16 +20,37 @@ def detections_view(found: "PhotoDetections") -> Json:
             "labels": list(map(vars, d.labels)),
             "parts": list(map(vars, d.parts)),
             "period": d.period,
+            "source": d.source,
         }
         for d in found.detections
     ]
     return view
 
 
+def evaluation_view(result: "Evaluation") -> Json:
+    def by_concept(name: str) -> dict[str, float]:
+        digits = 2 if name == "count_error" else 1
+        return {concept: round(getattr(s, name), digits) for concept, s in result.concepts.items()}
+
+    strict = [scores.average_precision_50_95 for scores in result.concepts.values()]
+    return {
+        "mAP": round(result.mean_average_precision, 1),
+        "AP": by_concept("average_precision"),
+        "mAP50_95": round(sum(strict) / len(strict), 1),
+        "AP50_95": by_concept("average_precision_50_95"),
+        **{
+            name: by_concept(name)
+            for name in ("precision", "recall", "f1", "found", "true", "count_error")
+        },
+        "confusions": list(map(vars, result.confusions)),
+    }
+
+
 def model_view(model: "Model") -> Json:
     return {
         "concepts": list(map(_concept_view, model.concepts)),
         "dropped_photos": list(map(vars, model.dropped_photos)),
+        "unlearned": list(map(vars, model.unlearned)),
         "fast": model.fast,
     }
 
@@ -38,6 +60,8 @@ def _concept_view(concept: "Concept") -> Json:
         "name": concept.name,
         "photos": concept.photos,
         "basis": concept.basis,
+        "boxes": concept.boxes,
+        "estimate": concept.estimate and vars(concept.estimate),
         "senses": [vars(sense) | {"photos": len(sense.photos)} for sense in concept.senses],
         "variants": [
             {"name": v.name, "phrases": v.phrases, "photos": v.photos, "components": v.components}

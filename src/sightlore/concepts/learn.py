@@ -13,11 +13,18 @@ from sightlore.common.files import PathLike, safe_name, text_as_path
 from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
 from sightlore.concepts.config import TrainingConfig
-from sightlore.concepts.corrections import ExampleList, with_examples, with_photos
+from sightlore.concepts.corrections import (
+    ExampleList,
+    with_boxes,
+    with_examples,
+    with_photos,
+    with_rejected,
+)
+from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.features.index import Index, is_index, open_if_whole, usual_place
 from sightlore.concepts.model import Model
 from sightlore.concepts.pipeline import train_model
-from sightlore.concepts.records import DroppedPhoto, Photo
+from sightlore.concepts.records import DroppedPhoto, Example, Photo
 from sightlore.concepts.sources.folder import FolderSource
 from sightlore.concepts.sources.licences import parse_licences
 from sightlore.concepts.text.ngrams import read_phrases
@@ -29,11 +36,13 @@ MIN_WEB_PHOTOS = 100
 
 
 def learn(
-    concepts: str | Sequence[str],
+    concepts: str | Sequence[str] = (),
     *,
     source: PathLike | None = None,
     out: PathLike | None = None,
+    boxes: PathLike | None = None,
     examples: ExampleList = (),
+    rejected: Example | Sequence[Example] = (),
     exclude: str | Sequence[str] = (),
     sense: int = 1,
     licenses: str | Sequence[str] = (),
@@ -45,19 +54,33 @@ def learn(
     all_photos: bool = False,
     max_variants: int = defaults.MAX_VARIANTS,
     max_photos: int | None = None,
+    quick: bool = False,
     notice: str = "",
     reporter: Reporter | None = None,
 ) -> Model:
     """Learn `concepts`, and save the model in the folder `out`.
 
     `source` is a folder, an index or a service's name. It defaults to Wikimedia Commons, but with
-    `examples` to nothing, as a private name should not be sent anywhere unasked.
+    `examples` or `boxes` to nothing, as a private name should not be sent anywhere unasked.
+
+    `boxes` is a COCO, VOC or YOLO dataset, whose photos are complete and whose classes are the
+    default `concepts`. `rejected` are boxes that are wrong. `quick` tunes only the encoder's heads.
     """
     reporter = reporter or Reporter()
-    terms = _parse_terms(as_list(concepts))
+    private = bool(examples) or boxes is not None
     if source is None:
-        source = "" if examples else defaults.SERVICES[0]
+        source = "" if private else defaults.SERVICES[0]
     on_web = isinstance(source, str) and source in defaults.SERVICES
+    index = (
+        Index(Path(source).resolve()) if source and not on_web and is_index(Path(source)) else None
+    )
+    if index:
+        source, encoder = index.header.source, encoder or index.header.encoder
+        fast = fast or index.header.fast
+    near = [Path(source)] if source and not on_web else []
+    truth = {} if boxes is None else read_ground_truth(Path(boxes), None, reporter, also_in=near)
+    classes = sorted({box.label for own in truth.values() for box in own if not box.difficult})
+    terms = _parse_terms(as_list(concepts) or classes)
     licences = parse_licences(as_list(licenses))
     if max_photos is None:
         max_photos = defaults.MAX_WEB_PHOTOS if on_web else defaults.MAX_PHOTOS
@@ -66,12 +89,6 @@ def learn(
     folder = usual_name if out is None else Path(out)
     storage.FORMAT.check_replaceable(folder)
 
-    index = (
-        Index(Path(source).resolve()) if source and not on_web and is_index(Path(source)) else None
-    )
-    if index:
-        source, encoder = index.header.source, encoder or index.header.encoder
-        fast = fast or index.header.fast
     encoder = str(encoder or defaults.ENCODER)
     phrases = read_phrases(list(map(Path, as_list(ngrams))), terms, reporter, viewer=ngram_viewer)
     config = TrainingConfig(
@@ -85,7 +102,7 @@ def learn(
         max_photos=max_photos,
         notice=notice,
         sense=sense,
-        private=bool(examples),
+        private=private,
         excluded_phrases=as_list(exclude),
         periods=_decades(as_list(periods), on_web),
         fast=fast,
@@ -93,12 +110,16 @@ def learn(
     config = with_examples(config, as_list(examples))
     if on_web:
         config = _with_web_photos(config, licences, encoder, reporter)
-    elif source or not examples:
+    elif source or not private:
         own = index or open_if_whole(usual_place(Path(source), encoder, fast))
         config = replace(config, index=str(own.folder) if own else "")
         origin = Path(source).resolve() if own else Path(source)  # as the index spells it
         config = _with_source(config, *(index or FolderSource(origin)).photos(reporter), reporter)
-    return train_model(config, encoder, folder, reporter)
+    if boxes is not None:
+        # Examples come again after, or a complete photo would drop the boxes drawn on it.
+        config = with_examples(with_boxes(config, truth, Path(boxes), reporter), as_list(examples))
+    config = with_rejected(config, as_list(rejected))
+    return train_model(config, encoder, folder, reporter, quick=quick)
 
 
 def _with_source(
@@ -150,5 +171,5 @@ def _parse_terms(names: Sequence[str]) -> list[Term]:
     for term in map(Term.parse, names):
         terms.setdefault(term.noun, term)
     if not terms:
-        raise SightloreError("No concept was given. Name a thing, such as dog.")
+        raise SightloreError("No concept was given. Name a thing, such as dog, or give --boxes.")
     return list(terms.values())

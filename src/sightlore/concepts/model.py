@@ -1,32 +1,44 @@
 """A learned model, ready to detect."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from hashlib import sha256
 from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from sightlore.common.arguments import as_list
+from sightlore.common.arguments import as_list, require_between
 from sightlore.common.defaults import FRAMES_A_SECOND, MIN_SCORE, NEAREST_PHRASES
-from sightlore.common.errors import SightloreError
+from sightlore.common.errors import SightloreError, UnreadableImage
 from sightlore.common.files import PathLike
 from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
+from sightlore.concepts.annotations import Annotations
 from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.datasets.scoring import Evaluation, match_labels, score_detections
-from sightlore.concepts.detection.labelling import label_photo
+from sightlore.concepts.detection.labelling import NetworkOutputs, label_photo
 from sightlore.concepts.encoders.registry import open_encoder
 from sightlore.concepts.features.encoder import Encoder
 from sightlore.concepts.features.extraction import MAX_STREAMS, PhotoInput, extract_regions
+from sightlore.concepts.features.index import Index
 from sightlore.concepts.features.regions import EncodedPhoto
-from sightlore.concepts.records import Concept, Detection, DroppedPhoto, Likeness, PhotoDetections
-from sightlore.media.images import require_images
+from sightlore.concepts.records import (
+    Concept,
+    Detection,
+    DroppedPhoto,
+    Likeness,
+    PhotoDetections,
+    Unlearned,
+)
+from sightlore.media.images import image_digest, require_images
 from sightlore.media.video import is_video, read_frames
 
 if TYPE_CHECKING:
+    from sightlore.concepts.ensemble.detector import Ensemble
     from sightlore.concepts.text.similarity import PhraseEmbeddings
 
 ImageLike = PathLike | bytes | Image.Image
@@ -52,6 +64,8 @@ class Model:
         self.concepts: list[Concept] = self._stored.concepts
         self.detectors = self._stored.detectors
         self.dropped_photos: list[DroppedPhoto] = self._stored.dropped_photos
+        self.unlearned: list[Unlearned] = self._stored.unlearned
+        self.annotations = self._stored.annotations
 
     def detect(
         self,
@@ -83,30 +97,45 @@ class Model:
                 for video in photos:
                     yield from self._detect_video(Path(str(video)), min_score, fps)
                 continue
-            results = extract_regions(photos, self.encoder, self._reporter, keep=cache)
-            for photo, encoded in zip(photos, results, strict=True):
-                file = str(photo) if isinstance(photo, Path) else None
-                if isinstance(encoded, EncodedPhoto):
-                    yield self.detect_encoded(encoded, file, min_score)
+            for photo, found in zip(
+                photos, self.detect_photos(photos, min_score, keep=cache), strict=True
+            ):
+                if isinstance(found, PhotoDetections):
+                    yield found
                 elif len(inputs) == 1:
-                    raise encoded
+                    raise found
                 else:
                     unreadable += 1
-                    self._reporter.note(
-                        f"Skipped {file or 'a photo'}, unreadable: {encoded.reason}."
-                    )
+                    name = photo if isinstance(photo, Path) else "a photo"
+                    self._reporter.note(f"Skipped {name}, unreadable: {found.reason}.")
         if unreadable == len(inputs):
             raise SightloreError("None of the photos can be read. Name other photos.")
 
-    def evaluate(self, truth: PathLike, *, images: PathLike | None = None) -> Evaluation:
-        """Score the concepts that have true boxes in a VOC folder or a COCO file."""
-        true_boxes = read_ground_truth(Path(truth), Path(images) if images else None)
+    def evaluate(
+        self, truth: PathLike, *, images: PathLike | None = None, min_score: float = MIN_SCORE
+    ) -> Evaluation:
+        """Score the concepts that have true boxes in a COCO, VOC or YOLO dataset.
+
+        Only the model's own boxes count. `min_score` is the threshold for precision and the like.
+        """
+        require_between("the minimum score", min_score, 0, 1)
+        true_boxes = read_ground_truth(
+            Path(truth), Path(images) if images else None, self._reporter
+        )
         labels = match_labels((concept.name for concept in self.concepts), true_boxes)
         if unscored := [concept.name for concept in self.concepts if concept.name not in labels]:
             self._reporter.note(f"Not scored, for want of true boxes: {', '.join(unscored)}.")
-        photos = self.detect_each(list(true_boxes), min_score=0)
-        found = {Path(str(photo.file)): photo.detections for photo in photos}
-        return score_detections(found, true_boxes, labels)
+        if learned := sum(self._annotations_of(photo) is not None for photo in true_boxes):
+            self._reporter.note(
+                f"The model learned from the boxes of {learned} of these photos, which flatters it."
+            )
+        results = zip(
+            true_boxes, self.detect_photos(list(true_boxes), 0, annotated=False), strict=True
+        )
+        found = {
+            path: each.detections for path, each in results if isinstance(each, PhotoDetections)
+        }
+        return score_detections(found, true_boxes, labels, min_score)
 
     def similar(self, first: str, second: str) -> float:
         """From 0 to 1: how alike the two phrases' photos look."""
@@ -137,15 +166,79 @@ class Model:
     def _detect_video(self, path: Path, min_score: float, fps: float) -> Iterator[PhotoDetections]:
         frames = read_frames(path, fps)
         while batch := list(islice(frames, 2 * MAX_STREAMS)):
-            results = extract_regions([f.image for f in batch], self.encoder, Reporter(quiet=True))
-            for frame, encoded in zip(batch, results, strict=True):
-                if isinstance(encoded, EncodedPhoto):
-                    yield replace(self.detect_encoded(encoded, str(path), min_score), frame=frame)
+            results = self.detect_photos(
+                [f.image for f in batch], min_score, reporter=Reporter(quiet=True)
+            )
+            for frame, found in zip(batch, results, strict=True):
+                if isinstance(found, PhotoDetections):
+                    detections = [replace(each, file=str(path)) for each in found.detections]
+                    yield replace(found, file=str(path), detections=detections, frame=frame)
 
-    def detect_encoded(
-        self, photo: EncodedPhoto, file: str | None, min_score: float
-    ) -> PhotoDetections:
-        return label_photo(photo, file, self.concepts, self.detectors, min_score)
+    def detect_photos(
+        self,
+        photos: Sequence[PhotoInput],
+        min_score: float,
+        *,
+        keep: bool = True,
+        index: Index | None = None,
+        annotated: bool = True,
+        reporter: Reporter | None = None,
+    ) -> Iterator[PhotoDetections | UnreadableImage]:
+        """One result a photo, in order. If `annotated`, a person's word on a photo stands."""
+        results = self._run_networks(photos, keep, index, reporter or self._reporter)
+        for photo, outputs in zip(photos, results, strict=True):
+            if isinstance(outputs, UnreadableImage):
+                yield outputs
+                continue
+            file = str(photo) if isinstance(photo, Path) else None
+            found = label_photo(outputs, file, self.concepts, self.detectors, min_score)
+            if annotated and (known := self._annotations_of(photo)):
+                judged = known.applied_to(found.detections, file)
+                found = replace(found, detections=[d for d in judged if d.score >= min_score])
+            yield found
+
+    def _run_networks(
+        self, photos: Sequence[PhotoInput], keep: bool, index: Index | None, reporter: Reporter
+    ) -> Iterator[NetworkOutputs | UnreadableImage]:
+        encoded = extract_regions(photos, self.encoder, reporter, keep=keep, index=index)
+        if not self.ensemble:
+            for each in encoded:
+                yield (
+                    NetworkOutputs(each.width, each.height, each.regions, {})
+                    if isinstance(each, EncodedPhoto)
+                    else each
+                )
+            return
+        from sightlore.concepts.ensemble.inference import detect_all
+
+        for outputs in detect_all(self.ensemble, photos, self.encoder, reporter):
+            own = next(encoded) if self.needs_regions else None
+            if isinstance(own, EncodedPhoto) and isinstance(outputs, NetworkOutputs):
+                yield replace(outputs, regions=own.regions)
+            else:
+                yield own if isinstance(own, UnreadableImage) else outputs
+
+    def _annotations_of(self, photo: PhotoInput) -> Annotations | None:
+        if not self.annotations or isinstance(photo, Image.Image):
+            return None
+        with suppress(UnreadableImage):  # it is gone, and an index has its regions
+            return self.annotations.get(
+                image_digest(photo) if isinstance(photo, Path) else sha256(photo).hexdigest()
+            )
+        return None
+
+    @cached_property
+    def needs_regions(self) -> bool:
+        tuned = self._stored.ensemble.settings.concepts if self._stored.ensemble else []
+        return any(k not in tuned or each.variants for k, each in enumerate(self.detectors))
+
+    @cached_property
+    def ensemble(self) -> "Ensemble | None":
+        if not self._stored.ensemble:
+            return None
+        from sightlore.concepts.ensemble.detector import Ensemble
+
+        return Ensemble.load(self._stored.ensemble)
 
 
 def _expand(images: Sequence[ImageLike]) -> list[PhotoInput]:

@@ -75,6 +75,10 @@ class Detection:
     parts: tuple[Part, ...] = ()
     period: str | None = None
     """Such as "1920s", if the concept has periods."""
+    source: str = "model"
+    """Either "model", or "person" for a box that was drawn on this very photo."""
+    difficult: bool = False
+    """Whether a person marked their box so, or as a crowd."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +120,7 @@ class BoxedPhoto:
     file: str  # within the source
     box: Box
     score: float
+    source: str = "model"  # or "person"
 
 
 @dataclass(frozen=True)
@@ -144,6 +149,25 @@ class Sense:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """How a concept did at the default threshold, on a person's boxes that were held out."""
+
+    precision: float | None
+    """From 0 to 1. None if no photo is complete, as false alarms then go unseen."""
+    recall: float
+    boxes: int
+    """How many it rests on."""
+
+
+@dataclass(frozen=True)
+class Unlearned:
+    """A concept that was asked for, and could not be learned."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Concept:
     """What was learned of one thing."""
 
@@ -157,3 +181,6 @@ class Concept:
     senses: list[Sense]
     """Empty if there is only one."""
     parts: list[Variant] = field(default_factory=list)
+    boxes: int = 0
+    """How many a person has drawn."""
+    estimate: Estimate | None = None

@@ -11,10 +11,18 @@ from sightlore.common.files import PathLike
 from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
 from sightlore.concepts.config import TrainingConfig
-from sightlore.concepts.corrections import ExampleList, with_examples, with_photos
+from sightlore.concepts.corrections import (
+    ExampleList,
+    with_boxes,
+    with_examples,
+    with_old_examples,
+    with_photos,
+    with_rejected,
+)
+from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.model import Model
 from sightlore.concepts.pipeline import train_model
-from sightlore.concepts.records import Concept
+from sightlore.concepts.records import Concept, Example
 from sightlore.concepts.sources.folder import FolderSource
 from sightlore.concepts.sources.recovery import recover
 from sightlore.concepts.text.exclusions import Exclusions
@@ -28,7 +36,10 @@ def revise(
     exclude_photos: PathLike | Sequence[PathLike] = (),
     restore: str | Sequence[str] = (),
     add: PathLike | Sequence[PathLike] = (),
+    boxes: PathLike | None = None,
     examples: ExampleList = (),
+    rejected: Example | Sequence[Example] = (),
+    quick: bool = False,
     sense: int | None = None,
     photos: PathLike | None = None,
     out: PathLike | None = None,
@@ -40,7 +51,10 @@ def revise(
     Earlier corrections stay in force until `restore` names them.
 
     `exclude` takes variants and phrases, `add` takes folders, and `photos` says where the model's
-    own folder of photos is, if it has moved.
+    own folder of photos is, if it has moved. `boxes`, `examples` and `rejected` are as for `learn`.
+
+    A tuned model is saved twice: within seconds, with its heads adjusted, and again when it is
+    tuned in full. `quick` stops after the first.
     """
     reporter, folder = reporter or Reporter(), Path(model if out is None else out)
     with storage.FORMAT.editing(Path(model), folder, reporter):
@@ -49,7 +63,17 @@ def revise(
         config = replace(config, photos=recover(config.photos, config.source, photos, reporter))
         for added in map(Path, as_list(add)):
             config = with_photos(config, FolderSource(added).photos(reporter)[0])
-        config = with_examples(config, as_list(examples))
+        config = with_old_examples(config)
+        before = config.annotations
+        if boxes is not None:
+            near = (
+                [*map(Path, as_list(add)), Path(photos or config.source)]
+                if config.source
+                else list(map(Path, as_list(add)))
+            )
+            truth = read_ground_truth(Path(boxes), None, reporter, also_in=near)
+            config = with_boxes(config, truth, Path(boxes), reporter)
+        config = with_rejected(with_examples(config, as_list(examples)), as_list(rejected))
 
         phrases = [p for text in as_list(exclude) for p in _phrases(text, stored.concepts, config)]
         names = [_photo_name(photo, config) for photo in as_list(exclude_photos)]
@@ -69,7 +93,19 @@ def revise(
             excluded_photos=sorted({*config.excluded_photos, *names} - restored),
             sense=config.sense if sense is None else sense,
         )
-        return train_model(config, str(encoder or stored.encoder), folder, reporter)
+        encoder = str(encoder or stored.encoder)
+        if stored.ensemble and config.annotations != before:
+            from sightlore.concepts.retuning import save_retuned
+
+            save_retuned(stored, config, encoder, Path(model), folder, reporter)
+            only_boxes = not (phrases or names or restored or add) and sense is None
+            if quick and only_boxes:
+                return Model(folder, None, reporter)
+            reporter.note(
+                f"Saved {folder} with the corrections, so `review` and `detect` can go on. "
+                "Tuning it in full."
+            )
+        return train_model(config, encoder, folder, reporter, quick=quick and not stored.ensemble)
 
 
 def _phrases(text: str, concepts: Sequence[Concept], config: TrainingConfig) -> list[str]:

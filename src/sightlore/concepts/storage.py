@@ -1,6 +1,6 @@
 """A model's folder: `model.json`, its weights, its training configuration and its atlas."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,24 +11,29 @@ from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.model_folder import ModelFormat, read_part
 from sightlore.common.reporting import Reporter
+from sightlore.concepts.annotations import Annotations, annotations_from_bytes, annotations_to_bytes
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.detection.actions import ActionHead
 from sightlore.concepts.detection.detector import Detector, VariantHead
 from sightlore.concepts.detection.parts import PartHead
+from sightlore.concepts.ensemble.settings import EnsembleSettings, StoredEnsemble
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.records import (
     BoxedPhoto,
     Concept,
     DroppedPhoto,
     DroppedPhrase,
+    Estimate,
     Sense,
+    Unlearned,
     Variant,
 )
+from sightlore.concepts.reports.review_queue import ReviewQueue
 
 if TYPE_CHECKING:
     from sightlore.concepts.text.similarity import PhraseEmbeddings
 
-FORMAT = ModelFormat("sightlore-concepts", 2, "sightlore learn")
+FORMAT = ModelFormat("sightlore-concepts", 3, "sightlore learn")
 ATLAS = "atlas.html"
 CONFIG = "lesson.json"
 _ARRAYS = "namers base_rates judges props part_finders part_counts vetoes".split()
@@ -42,6 +47,9 @@ class StoredModel:
     concepts: list[Concept]
     detectors: list[Detector]  # one a concept
     dropped_photos: list[DroppedPhoto]
+    unlearned: list[Unlearned]
+    annotations: dict[str, Annotations]  # by the digest of a photo's content
+    ensemble: StoredEnsemble | None
 
 
 def save(
@@ -62,8 +70,14 @@ def save(
         },
         "concepts": [asdict(concept) for concept in model.concepts],
         "dropped_photos": [asdict(photo) for photo in model.dropped_photos],
+        "unlearned": [asdict(each) for each in model.unlearned],
+        "tuning": model.ensemble and asdict(model.ensemble.settings),
     }
     parts = parts | {"weights.safetensors": weights}
+    if model.annotations:
+        parts["annotations.json"] = annotations_to_bytes(model.annotations)
+    if model.ensemble:
+        parts["ensemble.safetensors"] = model.ensemble.weights
     FORMAT.save(folder, manifest, parts, {ATLAS: atlas.encode(errors="replace")}, reporter)
 
 
@@ -72,16 +86,37 @@ def read(folder: Path) -> StoredModel:
 
 
 def read_config(folder: Path) -> TrainingConfig:
-    def parse(manifest: dict[str, Any]) -> TrainingConfig:
-        try:
-            return TrainingConfig.from_bytes(read_part(folder, manifest["lesson"]))
-        except (FileNotFoundError, KeyError, TypeError, ValueError):
+    return FORMAT.read(folder, lambda manifest: _config(manifest, folder))
+
+
+def read_for_review(folder: Path) -> tuple[StoredModel, TrainingConfig, ReviewQueue]:
+    def parse(manifest: dict[str, Any]) -> tuple[StoredModel, TrainingConfig, ReviewQueue]:
+        if manifest["version"] < 3:
             raise SightloreError(
-                f"The model {folder} lacks a whole lesson-*.json, which lists its photos. It still "
-                "detects; to revise it or export its photos, learn it again."
-            ) from None
+                f"{folder} keeps no doubts of its photos. `sightlore revise` adds them."
+            )
+        queue = ReviewQueue.from_parts(
+            *(read_part(folder, manifest[k]) for k in ("doubts", "unchecked"))
+        )
+        return _parse(manifest, folder), _config(manifest, folder), queue
 
     return FORMAT.read(folder, parse)
+
+
+def _config(manifest: dict[str, Any], folder: Path) -> TrainingConfig:
+    try:
+        config = TrainingConfig.from_bytes(read_part(folder, manifest["lesson"]))
+    except (FileNotFoundError, KeyError, TypeError, ValueError):
+        raise SightloreError(
+            f"The model {folder} lacks a whole lesson-*.json, which lists its photos. It still "
+            "detects; to revise it or export its photos, learn it again."
+        ) from None
+    return replace(config, annotations=_annotations(manifest, folder))
+
+
+def _annotations(manifest: dict[str, Any], folder: Path) -> dict[str, Annotations]:
+    name = manifest.get("annotations")
+    return annotations_from_bytes(read_part(folder, name)) if name else {}
 
 
 def read_phrase_embeddings(folder: Path) -> "PhraseEmbeddings":
@@ -122,7 +157,22 @@ def _parse(manifest: dict[str, Any], folder: Path) -> StoredModel:
     dropped = [DroppedPhoto(**photo) for photo in manifest["dropped_photos"]]
     encoder = manifest["encoder"]
     fast = manifest["version"] > 1 and encoder["fast"]
-    return StoredModel(encoder["name"], encoder["fingerprint"], fast, concepts, detectors, dropped)
+    unlearned, ensemble = [Unlearned(**each) for each in manifest.get("unlearned", [])], None
+    if settings := manifest.get("tuning"):
+        ensemble = StoredEnsemble(
+            EnsembleSettings.from_json(settings), read_part(folder, manifest["ensemble"])
+        )
+    return StoredModel(
+        encoder["name"],
+        encoder["fingerprint"],
+        fast,
+        concepts,
+        detectors,
+        dropped,
+        unlearned,
+        _annotations(manifest, folder),
+        ensemble,
+    )
 
 
 def _detector_arrays(detector: Detector) -> dict[str, Floats]:
@@ -165,7 +215,13 @@ def _detector(all_arrays: dict[str, Floats], prefix: str) -> Detector:
 
 
 def _concept(
-    variants: Any, dropped: Any, dropped_photos: Any, senses: Any, parts: Any, **rest: Any
+    variants: Any,
+    dropped: Any,
+    dropped_photos: Any,
+    senses: Any,
+    parts: Any,
+    estimate: Any = None,
+    **rest: Any,
 ) -> Concept:
     return Concept(
         variants=[_variant(**variant) for variant in variants],
@@ -173,6 +229,7 @@ def _concept(
         dropped_photos=[DroppedPhoto(**photo) for photo in dropped_photos],
         senses=[Sense(**sense) for sense in senses],
         parts=[_variant(**part) for part in parts],
+        estimate=estimate and Estimate(**estimate),
         **rest,
     )
 

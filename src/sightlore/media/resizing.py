@@ -1,4 +1,4 @@
-"""Resizing pixels for a network."""
+"""Cropping and resizing pixels for a network."""
 
 from functools import singledispatch
 
@@ -15,6 +15,12 @@ Pixels = NDArray[np.uint8]
 def resize(image: Image.Image, size: Ints) -> Pixels:
     """Bicubic with antialiasing, to `size`: height, width. ONNX has an operator for it."""
     return np.asarray(image.resize((int(size[1]), int(size[0])), Image.Resampling.BICUBIC))
+
+
+@singledispatch
+def crop(image: Image.Image, box: Ints) -> Image.Image:
+    x0, y0, x1, y1 = box.tolist()
+    return image.crop((x0, y0, x1, y1))
 
 
 def cut_patches(image: Image.Image, grid: Ints, patch: int) -> Pixels:

@@ -17,7 +17,13 @@ from sightlore.concepts.revise import revise
 from sightlore.web.workspace import Workspace
 
 # A list holds the one form that its items have.
-_CORRECTIONS: Json = {"examples": [dict], "exclude": [str], "sense": int}
+_CORRECTIONS: Json = {
+    "examples": [dict],
+    "rejected": [dict],
+    "quick": bool,
+    "exclude": [str],
+    "sense": int,
+}
 FIELDS: dict[str, Json] = {
     "learn": _CORRECTIONS
     | {"concepts": [str], "source": str, "licenses": [str], "max_photos": int, "fast": bool},
@@ -35,7 +41,7 @@ def check_form(order: object) -> Json:
     if not isinstance(order, dict) or order.get("kind") not in list(FIELDS):
         raise SightloreError(f"Send a JSON object whose kind is {', '.join(FIELDS)}.")
     _check_fields(order, FIELDS[order["kind"]] | {"kind": str}, REQUIRED[order["kind"]])
-    for example in order.get("examples", []):
+    for example in order.get("examples", []) + order.get("rejected", []):
         _check_fields(example, _EXAMPLE_FIELDS, {"upload"})
         if len(example.get("box", range(4))) != 4:
             raise SightloreError("A box is [x0, y0, x1, y1].")
@@ -45,8 +51,8 @@ def check_form(order: object) -> Json:
 def prepare(order: Json, model: str, workspace: Workspace) -> Work:
     """Raises for anything that the app may not read."""
     options = {name: value for name, value in order.items() if name not in ("kind", "model")}
-    if "examples" in options:
-        options["examples"] = [_example(given, workspace) for given in options["examples"]]
+    for name in options.keys() & {"examples", "rejected"}:
+        options[name] = [_example(given, workspace) for given in options[name]]
     if order["kind"] == "learn":
         if "source" in options:
             options["source"] = workspace.source(options["source"])

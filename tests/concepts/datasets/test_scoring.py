@@ -7,15 +7,18 @@ import numpy as np
 import pytest
 from blocks import paint
 from places import SHARED, needs_data
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
-from sightlore import Detection, SightloreError
-from sightlore.concepts.datasets.reading import Annotation, read_ground_truth
+from sightlore import Confusion, Detection, SightloreError
+from sightlore.concepts.datasets.ground_truth import TrueBox
+from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.datasets.scoring import match_labels, score_detections
 
 
 def test_the_voc_rule():
     a, b, hard = (0, 0, 10, 10), (20, 0, 30, 10), (40, 0, 50, 10)
-    boxes = [Annotation("aeroplane", box, box is hard) for box in (a, b, hard)]
+    boxes = [TrueBox("aeroplane", box, box is hard) for box in (a, b, hard)]
     truth = {Path("x"): boxes}
     ranked = [(0.9, a), (0.8, hard), (0.7, a), (0.6, b)]  # right, ignored, twice, right
     found = {Path("x"): [Detection("Airplanes", "", score, box) for score, box in ranked]}
@@ -48,10 +51,50 @@ def test_voc_and_coco_agree(model, truths):
     assert model.evaluate(truths[1]).mean_average_precision == 100
 
 
-def test_a_missing_photo_is_named(truths):
-    (truths[0] / "JPEGImages/3.png").unlink()
-    with pytest.raises(SightloreError, match=r"3\.png is not in"):
-        read_ground_truth(truths[1])
+def test_precision_counts_and_confusions():
+    a, b, c = (0, 0, 10, 10), (20, 0, 30, 10), (40, 0, 50, 10)
+    truth = {Path("x"): [TrueBox("king", a), TrueBox("queen", b)], Path("y"): [TrueBox("king", c)]}
+    boxes = [("king", 0.9, a), ("king", 0.8, b), ("king", 0.7, c), ("queen", 0.4, b)]
+    found = {Path("x"): [Detection(name, "", score, box) for name, score, box in boxes]}
+    result = score_detections(found, truth, match_labels(["king", "queen"], truth))
+    king = result.concepts["king"]
+    assert (king.precision, king.recall, king.f1) == pytest.approx((100 / 3, 50, 40))
+    assert (king.found, king.true, king.count_error) == (3, 2, 1.5)
+    assert result.confusions == [Confusion("queen", "king", 1)]
+
+
+def test_ap_50_95_agrees_with_pycocotools():
+    rng, coco, truth, found, results = np.random.default_rng(0), COCO(), {}, {}, []
+    coco.dataset = {"info": {}, "images": [], "annotations": [], "categories": [{"id": 1}]}
+    for photo in range(20):
+        true = np.hstack([corners := rng.uniform(0, 60, (6, 2)), corners + 40])
+        guessed = np.vstack([true, true]) + rng.normal(0, 3, (12, 4))
+        truth[photo] = [TrueBox("dog", tuple(box)) for box in true]
+        found[photo] = [Detection("dog", "", rng.random(), tuple(box)) for box in guessed]
+        coco.dataset["images"].append({"id": photo})
+        for x0, y0, *_ in true:
+            box = {
+                "id": len(coco.dataset["annotations"]) + 1,
+                "bbox": [x0, y0, 40, 40],
+                "area": 1600,
+            }
+            coco.dataset["annotations"].append(
+                box | {"image_id": photo, "category_id": 1, "iscrowd": 0}
+            )
+        for each, (x0, y0, x1, y1) in zip(found[photo], guessed, strict=True):
+            results.append(
+                {
+                    "image_id": photo,
+                    "category_id": 1,
+                    "bbox": [x0, y0, x1 - x0, y1 - y0],
+                    "score": each.score,
+                }
+            )
+    coco.createIndex()
+    theirs = COCOeval(coco, coco.loadRes(results), "bbox")
+    theirs.evaluate(), theirs.accumulate(), theirs.summarize()
+    ours = score_detections(found, truth, {"dog": {"dog"}}).concepts["dog"]
+    assert ours.average_precision_50_95 == pytest.approx(100 * theirs.stats[0], abs=0.1)
 
 
 def test_truth_without_the_concept_lists_its_labels(truths):

@@ -1,11 +1,8 @@
-import json
-import os
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from onnx_files import run_onnx
 from PIL import Image
 from real_encoders import QUIET, new_drawings
 
@@ -15,17 +12,6 @@ from sightlore.concepts import storage
 from sightlore.concepts.detection.actions import ActionHead, action_features
 from sightlore.concepts.features.extraction import encode_photo
 from sightlore.concepts.features.linear import Linear
-
-PLAIN_ONNX = """
-import json, sys, numpy, onnxruntime, PIL.Image
-session = onnxruntime.InferenceSession(sys.argv[1])
-names = {k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_map.items()}
-for file in sys.argv[2:]:
-    photo = numpy.asarray(PIL.Image.open(file))
-    boxes, scores, concepts, variants = session.run(None, {"photo": photo})
-    labels = [[names["concepts"][c], names["variants"][v]] for c, v in zip(concepts, variants)]
-    print(json.dumps([boxes.tolist(), scores.tolist(), labels]))
-"""
 
 
 def side_by_side(figures):
@@ -39,13 +25,9 @@ def side_by_side(figures):
 def matched_with_detect(model, photos, folder):
     """Each photo's concepts, once the file is shown to give what `detect` does."""
     file = sightlore.export(model.path, "onnx", folder / "model.onnx")
-    for k, photo in enumerate(photos):
-        photo.save(folder / f"{k}.png")
-    command = [sys.executable, "-c", PLAIN_ONNX, file, *sorted(folder.glob("*.png"))]
-    lines = subprocess.check_output(command, env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"})
     concepts = []
-    for photo, line in zip(photos, lines.splitlines(), strict=True):
-        (boxes, scores, labels), expected = json.loads(line), model.detect(photo)
+    for photo, (boxes, scores, labels) in zip(photos, run_onnx(file, photos, folder), strict=True):
+        expected = model.detect(photo)
         assert len(boxes) == len(expected)
         assert scores == sorted(scores, reverse=True)
         for each in expected:

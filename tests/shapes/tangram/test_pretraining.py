@@ -29,7 +29,7 @@ def test_generated_figures_and_named_ones_feed_pretraining(tmp_path, capsys):
 
 
 def test_stopped_pretraining_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr("sightlore.shapes.training.loop.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("sightlore.nn.loop.CHECKPOINT_SECONDS", 0)
 
     def run(name, reporter, seed=0):
         tangram.pretrain(out=tmp_path / name, generated=20, steps=5, seed=seed, reporter=reporter)

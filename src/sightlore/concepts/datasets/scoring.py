@@ -1,30 +1,73 @@
-"""Average precision by the VOC2007 rule."""
+"""Scoring detections against true boxes."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
+from sightlore.common.arrays import Floats
 from sightlore.common.boxes import iou
+from sightlore.common.defaults import MIN_SCORE
 from sightlore.common.errors import SightloreError
-from sightlore.concepts.datasets.reading import VOC_SPELLINGS, GroundTruth
-from sightlore.concepts.records import Detection
-from sightlore.concepts.text.words import singular, split_words
+from sightlore.concepts.datasets.ground_truth import GroundTruth, fold_label
+from sightlore.concepts.datasets.matching import (
+    MIN_IOU,
+    average_precision,
+    match,
+    precision_and_recall,
+)
+from sightlore.concepts.records import Box, Detection
 
-MIN_IOU = 0.5
+COCO_IOUS, COCO_POINTS = np.linspace(0.5, 0.95, 10), 101
+Found = Mapping[Path, Sequence[Detection]]
+
+
+@dataclass(frozen=True)
+class ConceptScores:
+    """One concept's. All but the counts are in percent."""
+
+    average_precision: float
+    """By the VOC2007 rule."""
+    average_precision_50_95: float
+    """By COCO's: the mean over IoUs from 0.5 to 0.95."""
+    precision: float
+    """At the threshold, as are the rest."""
+    recall: float
+    f1: float
+    found: int
+    true: int
+    count_error: float
+    """By how many objects a photo's count is off, on average."""
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """True objects of one concept that were found as another."""
+
+    true: str
+    found: str
+    count: int
 
 
 @dataclass(frozen=True)
 class Evaluation:
     """How well a model's boxes match true ones."""
 
-    average_precision: dict[str, float]
-    """Percent, by concept."""
+    concepts: dict[str, ConceptScores]
+    confusions: list[Confusion]
+    """The commonest first."""
+
+    @property
+    def average_precision(self) -> dict[str, float]:
+        """In percent, by concept."""
+        return {name: scores.average_precision for name, scores in self.concepts.items()}
 
     @property
     def mean_average_precision(self) -> float:
-        return sum(self.average_precision.values()) / len(self.average_precision)
+        return fmean(self.average_precision.values())
 
 
 def match_labels(concepts: Iterable[str], truth: GroundTruth) -> dict[str, set[str]]:
@@ -32,7 +75,9 @@ def match_labels(concepts: Iterable[str], truth: GroundTruth) -> dict[str, set[s
     boxes = [box for photo_boxes in truth.values() for box in photo_boxes]
     labels = {box.label for box in boxes}
     findable = {box.label for box in boxes if not box.difficult}
-    matches = {c: {label for label in labels if _fold(label) == _fold(c)} for c in concepts}
+    matches = {
+        c: {label for label in labels if fold_label(label) == fold_label(c)} for c in concepts
+    }
     if not (scorable := {c: found for c, found in matches.items() if found & findable}):
         raise SightloreError(
             f"The truth has no boxes for {', '.join(matches)}. "
@@ -42,39 +87,64 @@ def match_labels(concepts: Iterable[str], truth: GroundTruth) -> dict[str, set[s
 
 
 def score_detections(
-    found: Mapping[Path, Sequence[Detection]], truth: GroundTruth, labels: Mapping[str, set[str]]
+    found: Found, truth: GroundTruth, labels: Mapping[str, set[str]], min_score: float = MIN_SCORE
 ) -> Evaluation:
-    return Evaluation({c: _average_precision(c, labels[c], found, truth) for c in sorted(labels)})
+    scores = {c: _score(c, labels[c], found, truth, min_score) for c in sorted(labels)}
+    return Evaluation(scores, _confusions(found, truth, labels, min_score))
 
 
-def _fold(name: str) -> str:
-    words = split_words(VOC_SPELLINGS.get(name.casefold(), name))
-    return "".join(map(singular, words))
-
-
-def _average_precision(
-    concept: str, labels: set[str], found: Mapping[Path, Sequence[Detection]], truth: GroundTruth
-) -> float:
-    outcomes: list[tuple[float, bool]] = []  # a detection's score, and whether it is right
-    wanted = 0
+def _score(
+    concept: str, labels: set[str], found: Found, truth: GroundTruth, min_score: float
+) -> ConceptScores:
+    photos, by_photo = [], []
     for photo, all_boxes in truth.items():
-        boxes = [box for box in all_boxes if box.label in labels]
-        wanted += sum(not box.difficult for box in boxes)
-        mine = sorted(
+        true = [box for box in all_boxes if box.label in labels]
+        own = sorted(
             (d for d in found.get(photo, ()) if d.concept == concept), key=lambda d: -d.score
         )
-        if not (boxes and mine):
-            outcomes += [(detection.score, False) for detection in mine]
-            continue
-        overlaps = iou(np.array([d.box for d in mine]), np.array([box.xyxy for box in boxes]))
-        matched: set[int] = set()
-        for detection, row in zip(mine, overlaps, strict=True):
-            nearest = int(row.argmax())
-            if row[nearest] < MIN_IOU:
-                outcomes.append((detection.score, False))
-            elif not boxes[nearest].difficult:
-                outcomes.append((detection.score, nearest not in matched))
-                matched.add(nearest)
-    right = np.cumsum([is_right for _, is_right in sorted(outcomes, key=lambda o: -o[0])])
-    precision, recall = right / np.arange(1, len(right) + 1), right / wanted
-    return 100 * float(np.mean([precision[recall >= k / 10].max(initial=0) for k in range(11)]))
+        difficult = np.array([box.difficult for box in true], bool)
+        photos.append((_array(d.box for d in own), _array(box.xyxy for box in true), difficult))
+        by_photo.append(np.array([d.score for d in own]))
+    scores, outcomes = np.concatenate(by_photo), [match(*photo) for photo in photos]
+    counts = np.array(
+        [((s >= min_score) & (o >= 0)).sum() for s, o in zip(by_photo, outcomes, strict=True)]
+    )
+    true_counts = np.array([(~difficult).sum() for *_, difficult in photos])
+    wanted = int(true_counts.sum())
+    precision, recall = precision_and_recall(scores, np.concatenate(outcomes), wanted, min_score)
+    strict = (
+        np.concatenate([match(*photo, least, coco=True) for photo in photos]) for least in COCO_IOUS
+    )
+    return ConceptScores(
+        average_precision=100 * average_precision(scores, np.concatenate(outcomes), wanted),
+        average_precision_50_95=100
+        * fmean(average_precision(scores, o, wanted, COCO_POINTS) for o in strict),
+        precision=100 * precision,
+        recall=100 * recall,
+        f1=200 * precision * recall / max(precision + recall, 1e-12),
+        found=int(counts.sum()),
+        true=wanted,
+        count_error=float(abs(counts - true_counts).mean()),
+    )
+
+
+def _confusions(
+    found: Found, truth: GroundTruth, labels: Mapping[str, set[str]], min_score: float
+) -> list[Confusion]:
+    concept_of = {label: concept for concept, own in labels.items() for label in own}
+    pairs = Counter[tuple[str, str]]()
+    for photo, boxes in truth.items():
+        names, true = (
+            [concept_of.get(box.label, box.label) for box in boxes],
+            _array(b.xyxy for b in boxes),
+        )
+        for detection in (d for d in found.get(photo, ()) if d.score >= min_score):
+            overlaps = iou(_array([detection.box]), true)[0]
+            on = [names[k] for k in np.argsort(-overlaps) if overlaps[k] >= MIN_IOU]
+            if on and detection.concept not in on:
+                pairs[on[0], detection.concept] += 1
+    return [Confusion(*pair, count) for pair, count in pairs.most_common()]
+
+
+def _array(boxes: Iterable[Box]) -> Floats:
+    return np.reshape(np.array(list(boxes), float), (-1, 4))

@@ -6,16 +6,18 @@ import json
 import math
 import xml.etree.ElementTree as ElementTree
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import yaml
 
+from sightlore.common.files import read_text
 from sightlore.common.reporting import printable
 from sightlore.concepts.datasets.dataset import Dataset, Item
 from sightlore.concepts.records import Credit
 
 Files = Iterator[tuple[str, bytes]]
 SPLITS = ("train", "val")
-ORIGIN = "Boxes are model-labelled by Sightlore."
+ORIGIN = 'Boxes are model-labelled by Sightlore, but for those whose source is "person".'
 _NO_CREDIT = Credit("", "", "", "")
 
 
@@ -41,7 +43,7 @@ def coco(dataset: Dataset) -> Files:
             )
             for detection in item.detections:
                 x0, y0, x1, y1 = detection.box
-                width, height = round(x1 - x0, 1), round(y1 - y0, 1)
+                width, height = round(x1 - x0, 6), round(y1 - y0, 6)
                 numbered += 1
                 annotations.append(
                     {
@@ -50,8 +52,12 @@ def coco(dataset: Dataset) -> Files:
                         "category_id": dataset.class_of(detection) + 1,
                         "bbox": [x0, y0, width, height],
                         "area": round(width * height, 1),
-                        "iscrowd": 0,
-                        "attributes": {"variant": detection.variant, "score": detection.score},
+                        "iscrowd": int(detection.difficult),
+                        "attributes": {
+                            "variant": detection.variant,
+                            "score": detection.score,
+                            "source": detection.source,
+                        },
                     }
                 )
         content = {
@@ -74,7 +80,7 @@ def voc(dataset: Dataset) -> Files:
 
 
 def yolo(dataset: Dataset) -> Files:
-    variants: list[list[object]] = [["file", "line", "variant"]]
+    variants: list[list[object]] = [["file", "line", "variant", "source"]]
     for item in dataset.items:
         yield f"images/{item.split}/{item.file_name}", item.jpeg()
         lines = []
@@ -84,7 +90,7 @@ def yolo(dataset: Dataset) -> Files:
             values = zip(((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0), sides, strict=True)
             numbers = " ".join(f"{value / side:.6f}" for value, side in values)
             lines.append(f"{dataset.class_of(detection)} {numbers}\n")
-            variants.append([item.file_name, line, detection.variant])
+            variants.append([item.file_name, line, detection.variant, detection.source])
         yield f"labels/{item.split}/{item.stem}.txt", "".join(lines).encode()
     yield "variants.csv", _table(variants)  # YOLO's lines have no room for attributes
     config = {split: f"images/{split}" for split in SPLITS} | {"names": dataset.classes}
@@ -103,6 +109,15 @@ def credits(dataset: Dataset) -> Files:
     yield "README.txt", readme.encode(errors="replace")
 
 
+def original_names(dataset: Path) -> dict[str, str]:
+    """By exported file name, if `dataset` is one that Sightlore wrote, or a file of one."""
+    for folder in (dataset, *dataset.absolute().parents[:2]):
+        if (table := folder / "credits.csv").is_file():
+            rows = csv.DictReader(io.StringIO(read_text(table)))
+            return {row.get("file", ""): row.get("name", "") for row in rows}
+    return {}
+
+
 def _voc_annotation(item: Item, dataset: Dataset) -> bytes:
     def add(parent: ElementTree.Element, tag: str, **children: object) -> ElementTree.Element:
         element = ElementTree.SubElement(parent, tag)
@@ -117,17 +132,22 @@ def _voc_annotation(item: Item, dataset: Dataset) -> bytes:
     add(root, "size", width=item.width, height=item.height, depth=3)
     for detection in item.detections:
         name = dataset.classes[dataset.class_of(detection)]
-        element = add(root, "object", name=name, pose="Unspecified", truncated=0, difficult=0)
-        x0, y0, x1, y1 = detection.box  # VOC counts pixels from 1 and includes both ends
-        add(
-            element,
-            "bndbox",
-            xmin=int(x0) + 1,
-            ymin=int(y0) + 1,
-            xmax=math.ceil(x1),
-            ymax=math.ceil(y1),
+        element = add(
+            root,
+            "object",
+            name=name,
+            pose="Unspecified",
+            truncated=0,
+            difficult=int(detection.difficult),
         )
-        add(add(element, "attributes"), "attribute", name="variant", value=detection.variant)
+        x0, y0, x1, y1 = detection.box  # VOC counts pixels from 1 and includes both ends
+        if detection.source == "model":
+            x0, y0, x1, y1 = int(x0), int(y0), math.ceil(x1), math.ceil(y1)
+        sides = {"xmin": x0 + 1, "ymin": y0 + 1, "xmax": x1, "ymax": y1}
+        add(element, "bndbox", **{side: f"{value:.10g}" for side, value in sides.items()})
+        attributes = add(element, "attributes")
+        add(attributes, "attribute", name="variant", value=detection.variant)
+        add(attributes, "attribute", name="source", value=detection.source)
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, encoding="us-ascii"))
 

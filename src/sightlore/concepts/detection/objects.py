@@ -1,18 +1,21 @@
 """A photo's objects. `detect` runs this on NumPy, and the ONNX export traces the same lines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
-from sightlore.common.arrays import Floats, Ints, namespace, sigmoid
+from sightlore.common.arrays import Bools, Floats, Ints, namespace, sigmoid
+from sightlore.common.boxes import iou
 from sightlore.concepts.detection.detector import Detector
 from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
 from sightlore.concepts.features.regions import Regions
 
 MIN_LIFT = 0.3  # below this, a variant does not apply
 FEWEST_CANDIDATES = 20  # given when every score is asked for
+
+
+TunedBoxes = Mapping[int, tuple[Floats, Floats]]  # by concept: the ensemble's boxes and scores
 
 
 @dataclass(frozen=True)
@@ -27,25 +30,37 @@ class Objects:
 
 
 def find_objects(
-    detectors: Sequence[Detector], regions: Regions, min_score: float
+    detectors: Sequence[Detector], regions: Regions | None, tuned: TunedBoxes, min_score: float
 ) -> Iterator[Objects]:
-    xp, overlaps = namespace(regions.boxes), cache(lambda: Overlaps.of(regions.boxes))
+    """`regions` are needed unless every concept is in `tuned` and has only the plain variant."""
+    overlaps = None
     for concept, detector in enumerate(detectors):
-        logits = detector.logits(regions)
-        if xp is np and sigmoid(logits.max()) < min_score:  # a graph has no such short cut
-            continue
-        boxes, logits = suppress_duplicates(overlaps(), logits, detector.vetoed(regions))
-        order = xp.argsort(-logits, stable=True)
-        scores = sigmoid(xp.astype(xp.take(logits, order), xp.float64))
-        if min_score:
-            wanted = scores >= min_score
+        if concept in tuned:
+            boxes, scores = tuned[concept]
         else:
-            wanted = (scores > 0) | (xp.cumulative_sum(xp.ones_like(order)) <= FEWEST_CANDIDATES)
-        kept = order[wanted]
-        boxes = xp.take(boxes, kept, axis=0)
+            assert regions
+            logits = detector.logits(regions)
+            if namespace(logits) is np and sigmoid(logits.max()) < min_score:
+                continue  # a graph has no such short cut
+            overlaps = overlaps or Overlaps.of(regions.boxes)
+            boxes, logits = suppress_duplicates(overlaps, logits, detector.vetoed(regions))
+            scores = sigmoid(namespace(logits).astype(logits, namespace(logits).float64))
+        xp, kept = namespace(boxes), _best_first(scores, min_score)
+        boxes, scores = xp.take(boxes, kept, axis=0), xp.astype(xp.take(scores, kept), xp.float64)
         variants, chances = xp.zeros_like(kept), boxes[:, :0]
-        if head := detector.variants:
-            lifts = head.lifts(chances := head.chances(regions.take(kept)))
+        if regions and (head := detector.variants):
+            rows = xp.argmax(iou(boxes, regions.boxes), axis=1) if concept in tuned else kept
+            lifts = head.lifts(chances := head.chances(regions.take(rows)))
             applies = xp.max(lifts, axis=1) > MIN_LIFT
             variants = xp.where(applies, xp.argmax(lifts, axis=1) + 1, variants)
-        yield Objects(concept, boxes, scores[wanted], variants, chances)
+        yield Objects(concept, boxes, scores, variants, chances)
+
+
+def _best_first(scores: Floats, min_score: float) -> Ints:
+    xp = namespace(scores)
+    order: Ints = xp.argsort(-scores, stable=True)
+    ranked = xp.take(scores, order)
+    wanted: Bools = (ranked >= min_score) & (ranked > 0)
+    if not min_score:
+        wanted = wanted | (xp.cumulative_sum(xp.ones_like(order)) <= FEWEST_CANDIDATES)
+    return order[wanted]

@@ -21,6 +21,8 @@ class Runtime:
     quantised: bool
 
 
+Run = Callable[[Mapping[str, Any]], Mapping[str, Any]]  # a network's inputs to its outputs
+
 RUNTIMES = {
     "cpu": Runtime("CPUExecutionProvider", quantised=True),
     "cpu-float": Runtime("CPUExecutionProvider", quantised=False),
@@ -55,10 +57,13 @@ class OnnxModel:
         graph = partial(self.graph, self._runtime.quantised, reporter)
         return shared_session(self.key, graph, self._runtime, max(1, core_count() // streams))
 
-    def run(self, inputs: Mapping[str, Any], streams: int) -> dict[str, Any]:
-        session = self.session(streams, Reporter(quiet=True))
-        names = [output.name for output in session.get_outputs()]
-        return dict(zip(names, session.run(names, inputs), strict=True))
+    def runner(self, streams: int) -> Run:
+        def run(inputs: Mapping[str, Any]) -> dict[str, Any]:
+            session = self.session(streams, Reporter(quiet=True))
+            names = [output.name for output in session.get_outputs()]
+            return dict(zip(names, session.run(names, inputs), strict=True))
+
+        return run
 
     def _key(self, quantised: bool) -> str:
         return f"{self._name}-{'int8' if quantised else 'float'}"

@@ -1,15 +1,14 @@
 """A model's photos, with every object boxed, split into train and val."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.datasets.dataset import Item
-from sightlore.concepts.features.extraction import extract_regions
 from sightlore.concepts.features.index import Index
-from sightlore.concepts.features.regions import EncodedPhoto
 from sightlore.concepts.model import Model
 from sightlore.concepts.records import Photo, PhotoDetections
 from sightlore.concepts.sources.screening import relative_groups
@@ -23,11 +22,13 @@ DOUBT = 0.7  # of the threshold
 def box_photos(
     model: Model,
     photos: Sequence[Photo],
+    annotated: Container[str],
     index: Index | None,
     min_score: float,
     val_share: float,
     reporter: Reporter,
 ) -> list[Item]:
+    """The `annotated` photos are never left out."""
     present = [photo for photo in photos if is_present(photo.path)]
     if not present:
         raise SightloreError(
@@ -40,17 +41,16 @@ def box_photos(
     def is_complete(found: PhotoDetections) -> bool:
         name, boxed = by_path[str(found.file)].name, {d.concept for d in found.detections}
         sure = all(detection.score >= min_score for detection in found.detections)
-        return sure and all(c in boxed for c, names in expected.items() if name in names)
+        return name in annotated or (
+            sure and all(c in boxed for c, names in expected.items() if name in names)
+        )
 
-    encoded = extract_regions(
-        [photo.path for photo in present], model.encoder, reporter, index=index
-    )
-    results = (
-        model.detect_encoded(each, str(photo.path), DOUBT * min_score)
-        for photo, each in zip(present, encoded, strict=True)
-        if isinstance(each, EncodedPhoto)
-    )
-    complete = list(filter(is_complete, results))
+    results = model.detect_photos([photo.path for photo in present], DOUBT * min_score, index=index)
+    complete = [
+        replace(found, detections=[d for d in found.detections if d.score >= min_score])
+        for found in results
+        if isinstance(found, PhotoDetections) and is_complete(found)
+    ]
     if not complete:
         raise SightloreError("No photo has all of its objects surely boxed. Lower --min-score.")
     if len(complete) < len(photos):

@@ -13,7 +13,7 @@ import onnx
 
 from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.detection.objects import find_objects
+from sightlore.concepts.detection.objects import TunedBoxes, find_objects
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
 from sightlore.concepts.encoders.runtime import import_onnxruntime
 from sightlore.concepts.export.onnx_ops import run_network
@@ -21,19 +21,28 @@ from sightlore.concepts.model import Model
 
 
 def onnx_model(model: Model, min_score: float, reporter: Reporter) -> bytes:
-    if not isinstance(encoder := model.encoder, OwlVit):
-        raise SightloreError(
-            "ONNX has no way to cluster DINOv2's patches. Export a dataset, or learn with owlvit."
-        )
+    encoder = model.encoder
     import_onnxruntime()  # before ndonnx does, to fold constants
     photo: Any = ndx.argument(shape=("height", "width", 3), dtype=ndx.uint8)
-    size = photo.dynamic_shape[:2]
-    network: Any = partial(run_network, encoder.network.graph(True, reporter))
-    feature_map = encoder.forward(photo, size, network)
-    regions = feature_map.describe(feature_map.propose())
+    size, regions = photo.dynamic_shape[:2], None
+    tuned: TunedBoxes = {}
+    if model.needs_regions:
+        if not isinstance(encoder, OwlVit):
+            raise SightloreError(
+                "ONNX has no way to cluster DINOv2's patches. "
+                "Export a dataset, or learn with owlvit."
+            )
+        feature_map = encoder.forward(
+            photo, size, partial(run_network, encoder.network.graph(True, reporter))
+        )
+        regions = feature_map.describe(feature_map.propose())
+    if model.ensemble:
+        from sightlore.concepts.export.onnx_ensemble import trace_ensemble
+
+        tuned = trace_ensemble(model.ensemble, photo, encoder, reporter)
 
     firsts = [0, *accumulate(len(concept.variants) for concept in model.concepts)]
-    found: Any = list(find_objects(model.detectors, regions, min_score))
+    found: Any = list(find_objects(model.detectors, regions, tuned, min_score))
     columns = {
         "boxes": ndx.concat([each.boxes for each in found])
         * ndx.tile(ndx.flip(size), (2,)).astype(ndx.float32),

@@ -1,6 +1,7 @@
 """ONNX's own operators, for the few steps that the array API has no words for."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import ndonnx as ndx
@@ -11,7 +12,9 @@ import spox.opset.ai.onnx.v21 as op
 
 from sightlore.common.arrays import matmul
 from sightlore.common.boxes import nms
-from sightlore.media.resizing import resize
+from sightlore.concepts.ensemble.fusion import Labelled
+from sightlore.concepts.ensemble.tiles import for_each
+from sightlore.media.resizing import crop, resize
 
 
 def run_network(graph: bytes, inputs: Mapping[str, ndx.Array]) -> dict[str, ndx.Array]:
@@ -35,6 +38,40 @@ def _nms(boxes: Any, scores: Any, threshold: float) -> Any:
     return ndx.any(ndx.arange(count[0]) == ndx.asarray(selected)[:, 2:], axis=0)
 
 
+def _crop(image: Any, box: Any) -> Any:
+    starts, ends = (corner.unwrap_spox() for corner in (box[:2], box[2:]))
+    return ndx.asarray(op.slice(image.unwrap_spox(), starts, ends, op.const([1, 0])))
+
+
+def _for_each(count: Any, find: Callable[[Any], Any]) -> Any:
+    """One loop, so that the networks stand in the file once however many tiles there are."""
+
+    def step(number: spox.Var, going: spox.Var, *so_far: spox.Var) -> list[spox.Var]:
+        found = vars(find(ndx.reshape(ndx.asarray(number), ()))).values()
+        joined = (
+            op.concat([a, b.unwrap_spox()], axis=0) for a, b in zip(so_far, found, strict=True)
+        )
+        return [going, *joined]
+
+    # Sliced to nothing, since a constant's shape would be taken to hold for the whole loop.
+    starts = (
+        ndx.zeros((1, 4), dtype=ndx.float32),
+        ndx.zeros(1, dtype=ndx.float32),
+        ndx.zeros(1, dtype=ndx.int64),
+    )
+    none = ndx.reshape(0 * count, (1,)).unwrap_spox()
+    empty = [op.slice(each.unwrap_spox(), none, none, op.const([0])) for each in starts]
+    with warnings.catch_warnings(action="ignore"):  # that the results' shapes are unknown
+        boxes, scores, labels = op.loop(
+            count[None].unwrap_spox(), op.const([True]), empty, body=step
+        )
+    columns: list[Any] = [
+        ndx.asarray(op.reshape(each, op.const(shape)))
+        for each, shape in ((boxes, [-1, 4]), (scores, [-1]), (labels, [-1]))
+    ]
+    return Labelled(*columns)
+
+
 def _resize(image: Any, size: Any) -> Any:
     pixels = ndx.permute_dims(image.astype(ndx.float32), (2, 0, 1))[None, ...]
     # Pillow's order, with its rounding in between. ONNX Runtime's optimiser mistakes `axes`.
@@ -52,5 +89,7 @@ def _resize(image: Any, size: Any) -> Any:
 
 
 matmul.register(ndx.Array, _matmul)
+crop.register(ndx.Array, _crop)
+for_each.register(ndx.Array, _for_each)
 nms.register(ndx.Array, _nms)
 resize.register(ndx.Array, _resize)

@@ -23,6 +23,7 @@ from sightlore.concepts.features.index import open_if_whole
 from sightlore.concepts.model import Model
 from sightlore.concepts.sources.licences import licence_code, parse_licences
 from sightlore.concepts.sources.recovery import recover
+from sightlore.concepts.sources.screening import photo_digests
 
 
 def export(
@@ -57,20 +58,31 @@ def export(
 
     config, licences = storage.read_config(loaded.path), parse_licences(as_list(licenses))
     names = {e.file for concept in loaded.concepts for e in concept.variants[0].examples}
-    chosen = [photo for photo in config.photos if photo.name in names]
+    if loaded.ensemble:  # it has been run on only some of a large collection
+        names = {photo.name for photo in config.photos} - {
+            each.file for each in loaded.dropped_photos
+        }
+    chosen = [photo for photo in config.photos if photo.name in names or loaded.annotations]
     if licences:
         chosen = [p for p in chosen if p.credit and licence_code(p.credit.licence) in licences]
         if not chosen:
             raise SightloreError(f"No photo is under {', '.join(licences)}. Allow more licences.")
     chosen = recover(chosen, config.source, photos, reporter)
+    digests = photo_digests(chosen) if loaded.annotations else [None] * len(chosen)
+    dropped = {each.file for each in loaded.dropped_photos}
+    annotated = {
+        p.name for p, digest in zip(chosen, digests, strict=True) if digest in loaded.annotations
+    } - dropped
+    chosen = [photo for photo in chosen if photo.name in names or photo.name in annotated]
     index = open_if_whole(Path(config.index)) if config.index else None
-    items = box_photos(loaded, chosen, index, min_score, val_share, reporter)
+    items = box_photos(loaded, chosen, annotated, index, min_score, val_share, reporter)
     as_classes = variants == "classes"
     kinds = [kind for c in loaded.concepts for kind in (c.variants if as_classes else [c])]
     dataset = Dataset(
         items, list(dict.fromkeys(kind.name for kind in kinds)), as_classes, config.notice
     )
     write_folder(target, chain(LAYOUTS[format](dataset), credits(dataset)))
-    boxes = sum(len(item.detections) for item in items)
-    reporter.note(f"Exported {len(items)} photos with {boxes} boxes.")
+    sources = [detection.source for item in items for detection in item.detections]
+    drawn = f", {sources.count('person')} of them a person's" * ("person" in sources)
+    reporter.note(f"Exported {len(items)} photos with {len(sources)} boxes{drawn}.")
     return target

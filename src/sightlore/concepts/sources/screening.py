@@ -1,7 +1,10 @@
 """Dropping the photos that would mislead: unreadable, extreme in shape, or copies of another."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from sightlore.common.parallel import core_count, map_in_order
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.features.index import Index
 from sightlore.concepts.records import DroppedPhoto, Photo
+from sightlore.media.images import image_digest
 from sightlore.media.thumbnails import THUMBNAIL_SIZE, Thumbnail, cached_thumbnail
 
 MAX_ASPECT = 2.5
@@ -48,6 +52,25 @@ def screen(
             kept[original] = replace(kept[original], texts=texts)
             dropped.append(DroppedPhoto(photo.name, f"near-duplicate of {kept[original].name}"))
     return sorted(kept.values(), key=lambda photo: photo.name), dropped
+
+
+def photo_digests(photos: Sequence[Photo]) -> list[str | None]:
+    """None for a photo that cannot be read."""
+
+    def digest(photo: Photo) -> str | None:
+        with suppress(UnreadableImage):
+            return image_digest(photo.path)
+        return None
+
+    return list(map(digest, photos))
+
+
+def is_copy(first: Path, second: Path) -> bool:
+    """Of the same size, so that boxes on one fit the other."""
+    with suppress(UnreadableImage):
+        a, b = (Thumbnail.from_bytes(cached_thumbnail(path)) for path in (first, second))
+        return (a.width, a.height) == (b.width, b.height) and _originals([a, b]) == [0, 0]
+    return False
 
 
 def relative_groups(photos: list[Photo]) -> list[int]:

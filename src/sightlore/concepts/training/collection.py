@@ -32,6 +32,10 @@ class TrainingRun:
     encoder: Encoder
     reporter: Reporter
 
+    @property
+    def terms(self) -> list[Term]:
+        return list(self.collection.named)
+
 
 def start_run(config: TrainingConfig, encoder_name: str, reporter: Reporter) -> TrainingRun:
     terms = [Term.parse(name) for name in config.concepts]
@@ -63,4 +67,6 @@ def _encode(
             yield photo.regions
 
     table = RegionTable.concatenate(each_photo())
-    return Collection(selection.photos, selection.named, selection.dropped, table, sizes)
+    return Collection(
+        selection.photos, selection.named, selection.dropped, selection.annotations, table, sizes
+    )

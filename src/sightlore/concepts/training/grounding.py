@@ -22,6 +22,10 @@ BOX_SLOPE_RATIO, BOX_MIDDLE_SHIFT = 0.9, 0.45
 ENOUGH_BACKGROUND = 100
 
 
+class NotLearnable(SightloreError):
+    """It concerns one concept, and leaves the others of a model unharmed."""
+
+
 @dataclass(frozen=True)
 class Grounding:
     classifier: Linear
@@ -47,7 +51,7 @@ def ground(
 
     found = query.zero_shot_photos()
     if found.sum() < MIN_PHOTOS:
-        raise SightloreError(_why_not_found(term.name, int(named.sum()), int(found.sum())))
+        raise NotLearnable(_why_not_found(term.name, int(named.sum()), int(found.sum())))
     start, scales = query.initialisation(found), encoder.scales
     return Grounding(
         classifier=train(table, found, start) if has_background(found) else query.classifier,
@@ -100,7 +104,7 @@ def _why_not_found(name: str, named: int, found: int) -> str:
     if named or found >= MIN_PHOTOS // 2:
         return (
             f'Too few photos of "{name}": {named} mention it and {found} may look like it, and '
-            f"learning needs {MIN_PHOTOS}. Add more photos of it."
+            f"learning needs {MIN_PHOTOS}. Add more photos of it, or box a few with --example."
         )
     return (
         f'"{name}" was found neither in the text nor by the word alone. Check the spelling, '

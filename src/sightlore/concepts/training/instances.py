@@ -1,11 +1,13 @@
 """The objects that a concept's classifier finds in the photos that it learned from."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from sightlore.common.arrays import Floats, Ints, sigmoid
+from sightlore.common.boxes import iou
 from sightlore.concepts.detection.actions import ActionHead
 from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
 from sightlore.concepts.features.regions import Features
@@ -54,7 +56,29 @@ def find_instances(
         boxes, logits = suppress_duplicates(Overlaps.of(regions.boxes), logits)
         best = np.argsort(-logits)[: np.clip((logits > 0).sum(), 1, MOST_A_PHOTO)]
         found.append((table.starts[photo] + best, boxes[best], sigmoid(logits[best])))
-    rows, boxes, scores = map(np.concatenate, zip(*found, strict=True))
+    return _joined(found, table)
+
+
+def with_boxes(
+    instances: Instances | None, boxes: Mapping[int, tuple[Floats, Floats]], table: RegionTable
+) -> Instances:
+    """`boxes`, with their scores, take the place of all that was found in their photos."""
+    found = []
+    if instances:
+        kept = ~np.isin(instances.photos, list(boxes))
+        found.append((instances.rows[kept], instances.boxes[kept], instances.scores[kept]))
+    for photo, (own, scores) in boxes.items():
+        best = np.argsort(-scores, kind="stable")[:MOST_A_PHOTO]
+        nearest = iou(own[best], table.of_photo(photo).boxes).argmax(axis=1)
+        found.append((table.starts[photo] + nearest, own[best], scores[best]))
+    return _joined(found, table)
+
+
+def _joined(found: Sequence[tuple[Ints, Floats, Floats]], table: RegionTable) -> Instances:
+    none = np.empty(0, int), np.empty((0, 4), np.float32), np.empty(0, np.float32)
+    rows, boxes, scores = map(np.concatenate, zip(none, *found, strict=True))
+    order = np.argsort(table.photos[rows], kind="stable")
+    rows, boxes, scores = rows[order], boxes[order], scores[order]
     return Instances(
         table.photos[rows], rows, boxes, scores, table.features[rows], table.in_context(rows)
     )

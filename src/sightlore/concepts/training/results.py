@@ -8,6 +8,7 @@ from sightlore.concepts.records import DroppedPhrase
 from sightlore.concepts.text.phrases import Phrase
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.actions import Action
+from sightlore.concepts.training.evidence import Evidence
 from sightlore.concepts.training.grounding import Grounding
 from sightlore.concepts.training.instances import Instances
 from sightlore.concepts.training.parts import FoundPart
@@ -24,8 +25,13 @@ class Localisation:
     senses: list[SenseGroup]
     named: Bools  # (photos,), in the chosen sense
     action: Action | None
-    grounding: Grounding
+    evidence: Evidence
     instances: Instances
+    tuned: bool = False  # the ensemble finds it, and its classifier of regions is not used
+
+    @property
+    def grounding(self) -> Grounding:
+        return self.evidence.grounding
 
 
 @dataclass(frozen=True)

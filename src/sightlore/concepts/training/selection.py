@@ -10,10 +10,11 @@ from sightlore.common.arrays import Bools, spread
 from sightlore.common.defaults import SERVICES
 from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import Reporter
+from sightlore.concepts.annotations import Annotations
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.features.index import Index
 from sightlore.concepts.records import DroppedPhoto, Photo
-from sightlore.concepts.sources.screening import screen
+from sightlore.concepts.sources.screening import photo_digests, screen
 from sightlore.concepts.text.exclusions import Exclusions
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.grounding import MIN_PHOTOS
@@ -26,6 +27,7 @@ class Selection:
     photos: list[Photo]
     named: dict[Term, Bools]  # (photos,)
     dropped: list[DroppedPhoto]
+    annotations: dict[int, Annotations]  # by photo
 
 
 def shortlist(
@@ -45,8 +47,11 @@ def select_photos(
     config: TrainingConfig, terms: Sequence[Term], reporter: Reporter, index: Index | None = None
 ) -> Selection:
     """Everything that needs no encoder, so that a hopeless folder is refused at once."""
-    example_names = {example.photo for example in config.examples}
-    examples, others, dropped = _apply_exclusions(config, terms, example_names)
+    annotated, copies = _annotated_photos(config, reporter)
+    config = replace(config, photos=[photo for photo in config.photos if photo.name not in copies])
+    given = {example.photo for example in config.examples} | annotated.keys()
+    examples, others, dropped = _apply_exclusions(config, terms, given)
+    dropped += [DroppedPhoto(name, f"copy of {original}") for name, original in copies.items()]
     others, screened_out = screen(others, reporter, index)
     dropped = [*screened_out, *dropped, *config.unfetched]
     if len(others) < MIN_PHOTOS and not examples:
@@ -56,16 +61,42 @@ def select_photos(
             f"and learning needs {MIN_PHOTOS}. Add more photos."
         )
     photos = examples + others
-    named = {term: _named(term, photos, config, reporter) for term in terms}
+    annotations = {k: annotated[p.name] for k, p in enumerate(examples) if p.name in annotated}
+    named = {term: _named(term, photos, annotations, config, reporter) for term in terms}
     if len(others) <= config.max_photos:
-        return Selection(photos, named, dropped)
+        return Selection(photos, named, dropped, annotations)
 
     most = config.max_photos
     reporter.note(f"Learning from {most} of {len(photos)} photos; --max-photos sets that.")
     kept = _sample(list(named.values()), np.arange(len(photos)) < len(examples), most)
     dropped += [DroppedPhoto(photos[k].name, "beyond --max-photos") for k in np.flatnonzero(~kept)]
     named = {term: marks[kept] for term, marks in named.items()}
-    return Selection([photos[k] for k in np.flatnonzero(kept)], named, dropped)
+    return Selection([photos[k] for k in np.flatnonzero(kept)], named, dropped, annotations)
+
+
+def _annotated_photos(
+    config: TrainingConfig, reporter: Reporter
+) -> tuple[dict[str, Annotations], dict[str, str]]:
+    """By name; and for each further copy of such a photo, the name of the first."""
+    firsts: dict[str, str] = {}
+    copies, excluded = {}, set(config.excluded_photos)
+    photos = config.photos if config.annotations else []
+    for photo, digest in zip(photos, photo_digests(photos), strict=True):
+        if digest and digest in config.annotations:
+            first = firsts.setdefault(digest, photo.name)
+            if first != photo.name and photo.name not in excluded:
+                copies[photo.name] = first
+    if gone := len(config.annotations) - len(firsts):
+        if not firsts:
+            raise SightloreError(
+                "None of the annotated photos is where it was, unchanged. "
+                "Name their folder with --photos or --add."
+            )
+        reporter.note(
+            f"Annotated photos that are gone or were edited: {gone}. Their boxes are kept, and "
+            "count again once --photos or --add names them."
+        )
+    return {name: config.annotations[digest] for digest, name in firsts.items()}, copies
 
 
 def _sample(named: Sequence[Bools], kept: Bools, most: int) -> Bools:
@@ -94,16 +125,26 @@ def _apply_exclusions(
 
 
 def _named(
-    term: Term, photos: Sequence[Photo], config: TrainingConfig, reporter: Reporter
+    term: Term,
+    photos: Sequence[Photo],
+    annotations: dict[int, Annotations],
+    config: TrainingConfig,
+    reporter: Reporter,
 ) -> Bools:
     named = np.array([config.all_photos or term.occurs_in_any(p.texts) for p in photos])
     examples = {example.photo for example in config.examples}
-    in_text = any(mark and p.name not in examples for mark, p in zip(named, photos, strict=True))
+    in_text = any(
+        named[k] and p.name not in examples and k not in annotations for k, p in enumerate(photos)
+    )
     title = "" if config.source in SERVICES else Path(config.source).name
     if not in_text and term.occurs_in(title):
         reporter.note(f'Only the folder\'s name mentions "{term.name}"; taking it for every photo.')
-        return np.ones(len(photos), bool)
-    if named.sum() < MIN_PHOTOS and not config.private:
+        named[:] = True
+    elif named.sum() < MIN_PHOTOS and not (config.private or annotations):
         amount = "Too little" if in_text else "No"
         reporter.note(f'{amount} text mentions "{term.name}"; searching by the word alone.')
+    for k, each in annotations.items():
+        named[k] = any(box.concept == term.name for box in each.boxes) or (
+            named[k] and not each.complete
+        )
     return named

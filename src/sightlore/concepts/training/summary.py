@@ -32,7 +32,7 @@ def build_detector(learned: LearnedConcept) -> Detector:
         classifiers=grounding.calibration.apply(Linear.stack([grounding.classifier, *components])),
         usual_size=float(np.median(log_size(located.instances.boxes))),
         variants=VariantHead(Linear.stack(naming), base_rates) if naming else None,
-        action=located.action.head if located.action else None,
+        action=located.action.head if located.action and not located.tuned else None,
         parts=PartHead(Linear.stack([part.classifier for part in parts]), counts)
         if parts
         else None,
@@ -53,6 +53,11 @@ def describe_concept(learned: LearnedConcept, run: TrainingRun) -> Concept:
         variants.append(
             Variant(group.phrases[0], group.phrases, len(components), examples, kind, group.period)
         )
+    drawn = sum(
+        box.concept == located.term.name
+        for each in run.collection.annotations.values()
+        for box in each.boxes
+    )
     excluded = [DroppedPhrase(phrase, "excluded") for phrase in run.config.excluded_phrases]
     return Concept(
         name=located.term.name,
@@ -63,16 +68,22 @@ def describe_concept(learned: LearnedConcept, run: TrainingRun) -> Concept:
         dropped_photos=_unused_photos(located, run.collection),
         senses=_senses(located, run),
         parts=[_part_variant(part, located, run.collection) for part in learned.parts],
+        boxes=drawn,
+        estimate=held_out.estimate() if (held_out := located.evidence.held_out) else None,
     )
 
 
 def _boxed(collection: Collection, photos: Ints, boxes: Floats, scores: Floats) -> list[BoxedPhoto]:
-    return [
-        BoxedPhoto(
-            collection.photos[photo].name, in_pixels(box, *collection.sizes[photo]), round(score, 3)
+    boxed = []
+    for photo, fractions, score in zip(photos.tolist(), boxes, scores.tolist(), strict=True):
+        box, known = (
+            in_pixels(fractions, *collection.sizes[photo]),
+            collection.annotations.get(photo),
         )
-        for photo, box, score in zip(photos, boxes, scores.tolist(), strict=True)
-    ]
+        drawn = known and any(each.covers(None, box, 0.97) for each in known.boxes)
+        source = "person" if drawn and score == 1 else "model"
+        boxed.append(BoxedPhoto(collection.photos[photo].name, box, round(score, 3), source))
+    return boxed
 
 
 def _part_variant(part: FoundPart, located: Localisation, collection: Collection) -> Variant:
@@ -85,7 +96,9 @@ def _part_variant(part: FoundPart, located: Localisation, collection: Collection
 
 def _unused_photos(located: Localisation, collection: Collection) -> list[DroppedPhoto]:
     reasons = "it shows another sense of the word", f"it does not seem to show {located.term.name}"
-    unused = collection.named[located.term] & ~located.grounding.shown
+    unused = collection.named[located.term] & ~np.isin(
+        np.arange(len(collection.photos)), located.instances.photos
+    )
     return [
         DroppedPhoto(collection.photos[photo].name, reasons[int(located.named[photo])])
         for photo in np.flatnonzero(unused)
@@ -107,6 +120,8 @@ def _basis(learned: LearnedConcept) -> str:
     grounding, guessed = learned.located.grounding, ""
     if any(phrase.zero_shot for phrase in learned.vocabulary.visual):
         guessed = " Variants' names are zero-shot guesses."
+    if learned.located.tuned:
+        return "Learned from a person's boxes, with heads that were tuned on them."
     if learned.located.action:
         return "Learned from the actor, the scene and the things nearby."
     if grounding.zero_shot:

@@ -9,10 +9,10 @@ from torch.nn import functional
 
 from sightlore.common.arrays import Floats, Ints
 from sightlore.common.reporting import Reporter
-from sightlore.shapes.networks.layers import Network
+from sightlore.nn.devices import as_batch, autocast_forward, device, seeded
+from sightlore.nn.loop import Schedule, digest, train
+from sightlore.shapes.networks.network import Network
 from sightlore.shapes.training.augmentation import Warp, dihedral
-from sightlore.shapes.training.devices import as_batch, autocast_forward, device, seeded
-from sightlore.shapes.training.loop import Schedule, digest, train
 
 HANDWRITING = Warp(degrees=17, zoom=0.1, stretch=0.17, shear=0.22, shift=0.07, wobble=0.08)
 MARGIN = 0.15

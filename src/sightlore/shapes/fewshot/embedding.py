@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sightlore.common.arrays import Floats
-from sightlore.shapes.networks.layers import Network
+from sightlore.nn.devices import as_batch, infer
+from sightlore.shapes.networks.network import Network
 from sightlore.shapes.training.augmentation import dihedral
-from sightlore.shapes.training.devices import as_batch, infer
 
 
 class Embedder(nn.Module):

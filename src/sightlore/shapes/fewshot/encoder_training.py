@@ -9,6 +9,8 @@ from sightlore.common import defaults
 from sightlore.common.arguments import require_between, require_one_of
 from sightlore.common.files import PathLike
 from sightlore.common.reporting import Reporter
+from sightlore.nn.devices import seeded
+from sightlore.nn.loop import Schedule
 from sightlore.shapes.fewshot import meta_learning
 from sightlore.shapes.fewshot.calibration import Calibration
 from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
@@ -26,8 +28,6 @@ from sightlore.shapes.networks.weights import (
     save_weights,
     start_network,
 )
-from sightlore.shapes.training.devices import seeded
-from sightlore.shapes.training.loop import Schedule
 
 LEFT_OUT_SHARE = 0.05
 EPISODES = 200

@@ -9,6 +9,8 @@ from sightlore.common import defaults
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike
 from sightlore.common.reporting import Reporter
+from sightlore.nn.devices import seeded
+from sightlore.nn.loop import Schedule
 from sightlore.shapes.fewshot.calibration import Calibration
 from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
 from sightlore.shapes.fewshot.cosine_classifier import POSES, TrainingSet, train_classifier
@@ -17,8 +19,6 @@ from sightlore.shapes.fewshot.recogniser import FORMAT, Recogniser, load
 from sightlore.shapes.fewshot.views import View
 from sightlore.shapes.networks.weights import read_weights, start_network
 from sightlore.shapes.training.augmentation import Warp
-from sightlore.shapes.training.devices import seeded
-from sightlore.shapes.training.loop import Schedule
 
 UPRIGHT = Warp(degrees=12, zoom=0.15, stretch=0.1, shear=0.1, shift=0.1, wobble=0.04)
 ANY_WAY_UP = replace(UPRIGHT, degrees=45, mirror=True, quarter_turns=True)

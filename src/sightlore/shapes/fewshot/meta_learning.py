@@ -9,10 +9,10 @@ from torch import Tensor
 
 from sightlore.common.arrays import Floats, Ints
 from sightlore.common.reporting import Reporter
+from sightlore.nn.devices import as_batch, device, infer, to_device
+from sightlore.nn.loop import Schedule, digest, train
 from sightlore.shapes.fewshot.episodes import Episodes
 from sightlore.shapes.fewshot.methods import Maml, Method, episode_labels, episode_loss
-from sightlore.shapes.training.devices import as_batch, device, infer, to_device
-from sightlore.shapes.training.loop import Schedule, digest, train
 
 RATE = 1e-2
 

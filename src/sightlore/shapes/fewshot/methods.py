@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sightlore.shapes.networks.layers import Network, Norm
-from sightlore.shapes.training.devices import autocast_context, autocast_forward
+from sightlore.nn.devices import autocast_context, autocast_forward
+from sightlore.nn.layers import Norm
+from sightlore.shapes.networks.network import Network
 
 INNER_RATE = 0.4
 LONGEST_STEP = 0.05  # of a kernel's length

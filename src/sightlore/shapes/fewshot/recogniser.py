@@ -15,6 +15,8 @@ from sightlore.common.arrays import Floats, Ints
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike
 from sightlore.common.model_folder import ModelFormat, read_part
+from sightlore.nn.export import export_onnx
+from sightlore.nn.tensors import strip_prefix, tensors_of
 from sightlore.shapes.fewshot.calibration import Calibration
 from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
 from sightlore.shapes.fewshot.embedding import Embedder
@@ -22,9 +24,7 @@ from sightlore.shapes.fewshot.prototypes import leave_one_out_similarity, protot
 from sightlore.shapes.fewshot.report import Report
 from sightlore.shapes.fewshot.views import View
 from sightlore.shapes.ink import ImageLike, each_image
-from sightlore.shapes.networks.export import export_onnx
 from sightlore.shapes.networks.registry import NETWORKS
-from sightlore.shapes.networks.weights import strip_prefix, tensors_of
 
 FORMAT = ModelFormat("sightlore-fewshot", 1, "sightlore fewshot fit")
 

@@ -2,7 +2,8 @@
 
 from torch import Tensor, nn
 
-from sightlore.shapes.networks.layers import Network, Residual, conv
+from sightlore.nn.layers import Residual, conv
+from sightlore.shapes.networks.network import Network
 
 # Expansion, width, blocks, stride and kernel.
 STAGES = (

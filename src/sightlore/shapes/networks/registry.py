@@ -3,7 +3,7 @@
 from sightlore.common.arguments import require_one_of
 from sightlore.common.errors import SightloreError
 from sightlore.shapes.networks.efficientnet import EfficientNetB0
-from sightlore.shapes.networks.layers import Network
+from sightlore.shapes.networks.network import Network
 from sightlore.shapes.networks.resnet import ResNet18
 from sightlore.shapes.networks.small import Conv4, GlyphNet, LargeGlyphNet, SmallGlyphNet
 

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sightlore.shapes.networks.layers import Network, Norm, basic_block, conv, relu
+from sightlore.nn.layers import Norm, basic_block, conv, relu
+from sightlore.shapes.networks.network import Network
 
 
 class Conv4(Network):

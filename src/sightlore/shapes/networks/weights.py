@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors import torch as safetensors
-from torch import Tensor, nn
+from torch import Tensor
 
 from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, require_vacant, write_whole
 from sightlore.media.plots import loss_chart
-from sightlore.shapes.networks.layers import Network
+from sightlore.nn.tensors import strip_prefix, tensors_of
+from sightlore.shapes.networks.network import Network
 from sightlore.shapes.networks.registry import NETWORKS, build
 
 FORMAT, VERSION = "sightlore-weights", 1
@@ -34,18 +34,6 @@ class PretrainedNetwork:
         about = {"format": FORMAT, "version": VERSION, "network": self.network.name}
         about |= {"side": self.network.side, "facts": self.metadata}
         return safetensors.save(halved, {"sightlore": json.dumps(about)})
-
-
-def tensors_of(module: nn.Module, prefix: str = "") -> dict[str, Tensor]:
-    state = module.state_dict(prefix=prefix)
-    return {
-        name: value.cpu().clone(memory_format=torch.contiguous_format)
-        for name, value in state.items()
-    }
-
-
-def strip_prefix(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
 
 def read_weights(name: PathLike) -> PretrainedNetwork:

@@ -12,9 +12,10 @@ from sightlore.common.arguments import require_one_of
 from sightlore.common.arrays import Bools
 from sightlore.common.files import PathLike
 from sightlore.common.reporting import Reporter
+from sightlore.nn.devices import infer, seeded, to_device
 from sightlore.shapes.folding.policy import demonstrated_folds, fit_policy
 from sightlore.shapes.folding.simulator import successors
-from sightlore.shapes.networks.layers import Network
+from sightlore.shapes.networks.network import Network
 from sightlore.shapes.networks.weights import start_network
 from sightlore.shapes.progress.demonstrations import Demonstration, read_demonstrations
 from sightlore.shapes.progress.frames import (
@@ -28,7 +29,6 @@ from sightlore.shapes.progress.model import FORMAT, ProgressMetadata, ProgressMo
 from sightlore.shapes.progress.photo_encoder import PhotoEncoder
 from sightlore.shapes.progress.scorer_training import Trajectory, train_scorer
 from sightlore.shapes.progress.scorers import Ensemble, Scorer
-from sightlore.shapes.training.devices import infer, seeded, to_device
 from sightlore.shapes.training.ordering import kendall_tau
 
 ENSEMBLE_SIZE = 3

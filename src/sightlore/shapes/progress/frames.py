@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 
 from sightlore.common.arrays import Bools, Floats
+from sightlore.nn.devices import infer
 from sightlore.shapes.folding import simulator
 from sightlore.shapes.ink import ink_of, whole_frame
 from sightlore.shapes.progress.photo_encoder import PhotoEncoder, photo_batch
 from sightlore.shapes.progress.scorers import SILHOUETTE_SIDE
 from sightlore.shapes.training.augmentation import dihedral
-from sightlore.shapes.training.devices import infer
 
 TONE_TOLERANCE = 28  # of 255
 PLAIN_SHARE = 0.97

@@ -19,13 +19,14 @@ from sightlore.common.model_folder import ModelFormat, read_part
 from sightlore.common.reporting import Reporter
 from sightlore.media.plots import line_chart
 from sightlore.media.video import is_video, read_frames
+from sightlore.nn.devices import infer
+from sightlore.nn.export import export_onnx
+from sightlore.nn.tensors import tensors_of
 from sightlore.shapes.folding.plan import FoldPlan
 from sightlore.shapes.folding.planning import plan_ahead, plan_greedily
 from sightlore.shapes.folding.simulator import SIDE
 from sightlore.shapes.ink import ImageLike, each_image, name_of, picture_of, whole_frame
-from sightlore.shapes.networks.export import export_onnx
 from sightlore.shapes.networks.registry import build
-from sightlore.shapes.networks.weights import tensors_of
 from sightlore.shapes.progress import photo_encoder
 from sightlore.shapes.progress.demonstrations import frame_colours
 from sightlore.shapes.progress.frames import photo_features, silhouette, silhouette_batch
@@ -33,7 +34,6 @@ from sightlore.shapes.progress.scorers import SILHOUETTE_SIDE, Ensemble, Scorer
 from sightlore.shapes.rooms import tidying
 from sightlore.shapes.rooms.rendering import floor_plan
 from sightlore.shapes.rooms.room import Room, parse_room, read_room
-from sightlore.shapes.training.devices import infer
 
 FORMAT = ModelFormat("sightlore-progress", 1, "sightlore progress fit")
 

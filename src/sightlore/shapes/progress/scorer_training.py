@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from sightlore.common.reporting import Reporter
+from sightlore.nn.devices import autocast_forward, device, infer
+from sightlore.nn.loop import Schedule, train
 from sightlore.shapes.progress.objectives import OBJECTIVES
 from sightlore.shapes.progress.scorers import Scorer
 from sightlore.shapes.training.augmentation import Warp
-from sightlore.shapes.training.devices import autocast_forward, device, infer
-from sightlore.shapes.training.loop import Schedule, train
 from sightlore.shapes.training.ordering import sequence_numbers
 
 FRAMES_A_STEP = 64

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from sightlore.shapes.networks.layers import Network, Norm, moments
+from sightlore.nn.layers import Norm, moments
+from sightlore.shapes.networks.network import Network
 from sightlore.shapes.progress import photo_encoder
 
 SILHOUETTE_SIDE = 28

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from sightlore.common.arrays import Floats
-from sightlore.shapes.networks.layers import Network
+from sightlore.nn.devices import as_batch, autocast_forward, infer
+from sightlore.shapes.networks.network import Network
 from sightlore.shapes.tangram.solution import Solution, render
 from sightlore.shapes.training.augmentation import Warp
-from sightlore.shapes.training.devices import as_batch, autocast_forward, infer
 from sightlore.shapes.training.ordering import completeness_contrast, kendall_tau, sequence_numbers
 
 CCL_SHARE = 0.8

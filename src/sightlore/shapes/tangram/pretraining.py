@@ -11,20 +11,20 @@ from sightlore.common.arguments import as_list, require_between, require_one_of
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike
 from sightlore.common.reporting import Reporter
+from sightlore.nn.devices import seeded
+from sightlore.nn.loop import Schedule, digest, train
+from sightlore.nn.tensors import tensors_of
 from sightlore.shapes.networks.registry import build
 from sightlore.shapes.networks.weights import (
     PretrainedNetwork,
     check_weights_replaceable,
     save_weights,
-    tensors_of,
 )
 from sightlore.shapes.tangram.completeness import CompletenessModel
 from sightlore.shapes.tangram.generation import generate_solution
 from sightlore.shapes.tangram.glove import read_word_vectors
 from sightlore.shapes.tangram.readers import read_solutions
 from sightlore.shapes.tangram.solution import Solution, render
-from sightlore.shapes.training.devices import seeded
-from sightlore.shapes.training.loop import Schedule, digest, train
 
 LEFT_OUT_SHARE = 0.2
 MAX_EVALUATED = 400

@@ -66,7 +66,7 @@ class Dinov2:
             "patches": cut_patches(picture.pixels, np.array([rows, columns]), patch),
             "positions": np.dstack(positions).reshape(rows * columns, -1),
         }
-        out = self.network.run(inputs, streams)
+        out = self.network.runner(streams)(inputs)
         return Dinov2Map(rows, columns, out["features"], out["attention"], out["scene"][0])
 
     def queries(

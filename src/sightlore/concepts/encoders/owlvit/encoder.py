@@ -1,8 +1,7 @@
 """OWL-ViT as an encoder."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 from PIL import Image
@@ -11,9 +10,9 @@ from sightlore.common.arrays import Floats, Ints, namespace, unit
 from sightlore.common.cache import file_digest
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders.checkpoint import Checkpoint
-from sightlore.concepts.encoders.owlvit.feature_map import OwlVitMap, text_weights
+from sightlore.concepts.encoders.owlvit.feature_map import OwlVitMap, Tokens, text_weights
 from sightlore.concepts.encoders.owlvit.text_tower import embed_texts
-from sightlore.concepts.encoders.runtime import OnnxModel, Runtime
+from sightlore.concepts.encoders.runtime import OnnxModel, Run, Runtime
 from sightlore.concepts.features.linear import Calibration, Linear
 from sightlore.concepts.features.scales import Scales, TextScales
 from sightlore.media.images import Picture
@@ -26,6 +25,7 @@ LAYOUT = 1
 ENLARGEMENT = 2
 PATCH_SHARES = (196 / 576, 432 / 576)  # the least and most of the full grid that a photo gets
 FAST_PATCH_SHARES = (150 / 576, 150 / 576)
+FAST_TOKEN_SIDE = 2 / 3  # of the full grid's
 MIN_SIDE = 5  # patches
 PROMPTS = ("a {}", "a photo of a {}", "itap of a {}.", "a photo of the small {}.")
 BROAD_NOUNS = """object thing animal person vehicle furniture plant food tool container device
@@ -67,8 +67,6 @@ SCALES = Scales(
     scenery_cost=0.0,
 )
 
-Run = Callable[[Mapping[str, Any]], Mapping[str, Floats]]  # a network's inputs to its outputs
-
 
 class OwlVit:
     scales = SCALES
@@ -81,26 +79,51 @@ class OwlVit:
         self.fingerprint = f"owlvit-{LAYOUT}-{file_digest(checkpoint.weights_file)[:16]}"
         self.network = OnnxModel(f"{self.fingerprint}-{RECIPE}", self._graph, runtime)
         self.cache_key = self.network.key + "-fast" * fast
+        every_token = partial(self._graph, every_token=True)
+        self.token_network = OnnxModel(f"{self.fingerprint}-{RECIPE}-all", every_token, runtime)
+        self.token_key = self.token_network.key + "-fast" * fast
+        self._full: int = self._config["image_size"] // self._config["patch_size"]
 
     def prepare(self, streams: int, reporter: Reporter) -> None:
         self.network.session(streams, reporter)
 
     def encode(self, picture: Picture, *, streams: int) -> OwlVitMap:
         size = np.array([picture.height, picture.width])
-        return self.forward(picture.pixels, size, lambda inputs: self.network.run(inputs, streams))
+        return self.forward(picture.pixels, size, self.network.runner(streams))
 
     def forward(self, image: Image.Image, size: Ints, run: Run) -> OwlVitMap:
         """`size` is the photo's height and width. An export traces this."""
-        xp, patch = namespace(size), self._config["patch_size"]
-        full = self._config["image_size"] // patch
-        grid = patch_grid(size, patch, full, FAST_PATCH_SHARES if self._fast else PATCH_SHARES)
+        shares = FAST_PATCH_SHARES if self._fast else PATCH_SHARES
+        return self._run(
+            image, patch_grid(size, self._config["patch_size"], self._full, shares), run
+        )[0]
+
+    def tokens(self, image: Image.Image, shape: Floats, run: Run) -> Tokens:
+        """`run` runs `token_network`. `shape` is height and width, where 1 fills the grid."""
+        xp, side = namespace(shape), self._full * (FAST_TOKEN_SIDE if self._fast else 1)
+        grid = xp.astype(xp.clip(xp.round(shape * side), MIN_SIDE, self._full), xp.int64)
+        feature_map, out = self._run(image, grid, run)
+        regions = feature_map.every_region
+        return Tokens(
+            out["hidden"], regions.features.matrix, out["priors"], regions.boxes, feature_map.extent
+        )
+
+    def box_head(self) -> list[tuple[Floats, Floats]]:
+        """The published layers: each one's weight (outputs, inputs) and bias."""
+        with self._checkpoint.weights() as weights:
+            return [weights.scaling(f"box_head.dense{k}") for k in range(3)]
+
+    def _run(
+        self, image: Image.Image, grid: Ints, run: Run
+    ) -> tuple[OwlVitMap, Mapping[str, Floats]]:
+        xp = namespace(grid)
         # OWL-ViT was trained with photos in the top left corner of a padded square. So positions
         # are those of that corner, and the padding is left out.
-        cells = xp.reshape(full * xp.arange(grid[0])[:, None] + xp.arange(grid[1]), (-1,))
-        out = run({"patches": cut_patches(image, grid, patch), "cells": cells})
-        extent = xp.astype(xp.flip(grid), xp.float32) / full
+        cells = xp.reshape(self._full * xp.arange(grid[0])[:, None] + xp.arange(grid[1]), (-1,))
+        out = run({"patches": cut_patches(image, grid, self._config["patch_size"]), "cells": cells})
+        extent = xp.astype(xp.flip(grid), xp.float32) / self._full
         tokens = out["boxes"], out["embeddings"], out["shift"], out["scale"]
-        return OwlVitMap(*tokens, out["scene"], extent, self._broad_nouns)
+        return OwlVitMap(*tokens, out["scene"], extent, self._broad_nouns), out
 
     def queries(
         self, nouns: Sequence[str], *, quick: bool = False, reporter: Reporter | None = None
@@ -119,11 +142,11 @@ class OwlVit:
             texts, self._checkpoint, self.fingerprint, reporter or Reporter(quiet=True)
         )
 
-    def _graph(self, quantised: bool, reporter: Reporter) -> bytes:
+    def _graph(self, quantised: bool, reporter: Reporter, every_token: bool = False) -> bytes:
         from sightlore.concepts.encoders.owlvit.graphs import vision_graph
 
         with self._checkpoint.weights() as weights:
-            return vision_graph(weights, self._config, quantised, reporter)
+            return vision_graph(weights, self._config, quantised, reporter, every_token)
 
 
 def patch_grid(size: Ints, patch: int, full: int, shares: tuple[float, float]) -> Ints:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from safetensors import numpy as safetensors
 
 from sightlore.common.arrays import Floats, namespace
 from sightlore.common.boxes import iou
@@ -12,6 +13,28 @@ from sightlore.concepts.features.regions import Features, Regions
 
 KEPT_REGIONS = 64
 RANK_PENALTY = 0.5  # in logits, for each unit of log rank
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """All of an image's, with what the heads are given, so that they can be tuned."""
+
+    hidden: Floats  # (tokens, the tower's width)
+    features: Floats  # a `Features.matrix`
+    priors: Floats  # (tokens, 4), which the box head adds to its logits
+    boxes: Floats  # (tokens, 4), as the published head has them
+    extent: Floats
+
+    def to_bytes(self) -> bytes:
+        halved = {
+            "hidden": self.hidden.astype(np.float16),
+            "features": self.features.astype(np.float16),
+        }
+        return safetensors.save(vars(self) | halved)
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Tokens":
+        return cls(**safetensors.load(stored))
 
 
 @dataclass(frozen=True)
@@ -27,7 +50,7 @@ class OwlVitMap:
     broad_nouns: Floats  # (nouns, width); OWL-ViT has no objectness, so the best of them stands in
 
     def propose(self) -> Proposals:
-        xp, tokens = namespace(self.scene), self._tokens
+        xp, tokens = namespace(self.scene), self.every_region
         ranks = xp.cumulative_sum(xp.ones_like(tokens.features.objectness))
         # Attention speaks for objects that no broad noun fits.
         promise = tokens.features.objectness - RANK_PENALTY * xp.log(ranks)
@@ -37,13 +60,13 @@ class OwlVitMap:
 
     def describe(self, proposals: Proposals) -> Regions:
         """A box from elsewhere takes the features of the token whose own box fits it best."""
-        xp, tokens = namespace(self.scene), self._tokens
+        xp, tokens = namespace(self.scene), self.every_region
         fit = iou(proposals.boxes, tokens.boxes) if proposals.masks is None else proposals.masks
         own = tokens.take(xp.argmax(xp.astype(fit, xp.float32), axis=1))
         return Regions(proposals.boxes, own.features, self.scene)
 
     @cached_property
-    def _tokens(self) -> Regions:
+    def every_region(self) -> Regions:
         xp = namespace(self.scene)
         # Not a matrix product: BLAS would start threads to compete with the other streams.
         best_noun = xp.max(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from sightlore.common.arrays import Floats
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
 from sightlore.concepts.encoders.transformer import Block, StateDict, spreading_rotation
@@ -17,9 +18,16 @@ LATE_TOKENS = 96
 
 
 def vision_graph(
-    weights: StateDict, config: dict[str, Any], quantised: bool, reporter: Reporter
+    weights: StateDict,
+    config: dict[str, Any],
+    quantised: bool,
+    reporter: Reporter,
+    every_token: bool = False,
 ) -> bytes:
-    """Patches (n, pixels) and their cells (n,) in the full grid give tokens and the scene."""
+    """Patches (n, pixels) and their cells (n,) in the full grid give tokens and the scene.
+
+    With `every_token` none is dropped, and the heads' inputs come out too, for tuning.
+    """
     graph = Graph(quantised=quantised)
     patches = graph.input("patches", np.uint8, ["patches", 3 * config["patch_size"] ** 2])
     cells = graph.input("cells", np.int64, ["patches"])
@@ -39,6 +47,7 @@ def vision_graph(
         x = block.add_attention(x, graph.attention(q, k, v, heads))
         if index == layers - LATE_LAYERS:
             scene = graph.op("ReduceMean", standard, ints(0, 1), keepdims=0)
+        if index == layers - LATE_LAYERS and not every_token:
             chosen, others = _most_attended(graph, q, k, width, heads)
             cells = graph.op("Gather", cells, graph.op("Sub", chosen, ints(1)))
             background = block.standardise(graph.op("Gather", x, others, axis=1))
@@ -50,19 +59,15 @@ def vision_graph(
     hidden = graph.op("Mul", graph.rows(x, 1), graph.rows(x, 0, 1))
     hidden = graph.norm(hidden, *weights.scaling("layer_norm"))  # (regions, width)
     grid = config["image_size"] // config["patch_size"]
-    boxes = _box_head(graph, weights.under("box_head"), hidden, cells, grid)
-    classes = _class_head(graph, weights.under("class_head"), hidden)
-    widths = {
-        "boxes": 4,
-        "embeddings": len(weights["class_head.dense0.bias"]),
-        "shift": 1,
-        "scale": 1,
-    }
-    outputs = {
-        name: (tensor, ["tokens", widths[name]])
-        for name, tensor in (classes | {"boxes": boxes}).items()
-    }
-    return graph.serialise({"scene": (scene, [width]), **outputs})
+    priors = graph.op("Gather", _box_priors(grid), cells)
+    boxes = _box_head(graph, weights.under("box_head"), hidden, priors)
+    embeddings, shift, scale = _class_head(graph, weights.under("class_head"), hidden)
+    outputs = {"boxes": (boxes, 4), "shift": (shift, 1), "scale": (scale, 1)}
+    outputs["embeddings"] = embeddings, len(weights["class_head.dense0.bias"])
+    if every_token:
+        outputs |= {"hidden": (hidden, width), "priors": (priors, 4)}
+    by_token = {name: (tensor, ["tokens", size]) for name, (tensor, size) in outputs.items()}
+    return graph.serialise({"scene": (scene, [width]), **by_token})
 
 
 def text_graph(weights: StateDict, config: dict[str, Any]) -> bytes:
@@ -114,24 +119,26 @@ def _most_attended(graph: Graph, q: str, k: str, width: int, heads: int) -> tupl
     return graph.rows(order, 0, LATE_TOKENS), graph.rows(order, LATE_TOKENS)
 
 
-def _box_head(graph: Graph, head: StateDict, hidden: str, cells: str, grid: int) -> str:
-    """Centre and size (regions, 4), as fractions of the full grid."""
+def _box_priors(grid: int) -> Floats:
+    """The logits of each cell's own centre and size."""
     row, column = np.divmod(np.arange(grid * grid), grid)
     one = np.ones(grid * grid)
     prior = np.stack([column + 1, row + 1, one, one], axis=1) / grid
-    prior_logit = np.log(prior + 1e-4) - np.log1p(-prior + 1e-4)
+    return np.asarray(np.log(prior + 1e-4) - np.log1p(-prior + 1e-4))
+
+
+def _box_head(graph: Graph, head: StateDict, hidden: str, priors: str) -> str:
+    """Centre and size (regions, 4), as fractions of the full grid."""
     x = graph.gelu(graph.exact_linear(hidden, head.affine("dense0")))
     x = graph.gelu(graph.exact_linear(x, head.affine("dense1")))
-    x = graph.exact_linear(x, head.affine("dense2"))
-    return graph.op("Sigmoid", graph.op("Add", x, graph.op("Gather", prior_logit, cells)))
+    return graph.op(
+        "Sigmoid", graph.op("Add", graph.exact_linear(x, head.affine("dense2")), priors)
+    )
 
 
-def _class_head(graph: Graph, head: StateDict, hidden: str) -> dict[str, str]:
+def _class_head(graph: Graph, head: StateDict, hidden: str) -> tuple[str, str, str]:
     """A region's logit for a text is `(embedding . text + shift) * scale`."""
     embeddings = graph.op("LpNormalization", graph.exact_linear(hidden, head.affine("dense0")))
     scale = graph.op("Elu", graph.exact_linear(hidden, head.affine("logit_scale")))
-    return {
-        "embeddings": embeddings,
-        "shift": graph.exact_linear(hidden, head.affine("logit_shift")),
-        "scale": graph.op("Add", scale, np.float32(1)),
-    }
+    shift = graph.exact_linear(hidden, head.affine("logit_shift"))
+    return embeddings, shift, graph.op("Add", scale, np.float32(1))

@@ -2,8 +2,8 @@
 
 import hashlib
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -14,9 +14,9 @@ from sightlore.common.arrays import Floats
 from sightlore.common.cache import Cache
 from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import Reporter
-from sightlore.shapes.networks.weights import strip_prefix, tensors_of
-from sightlore.shapes.training.devices import seeded, to_device
-from sightlore.shapes.training.optimiser import Optimiser
+from sightlore.nn.devices import seeded, to_device
+from sightlore.nn.optimiser import Optimiser
+from sightlore.nn.tensors import strip_prefix, tensors_of
 
 CHECKPOINT_SECONDS = 15.0
 Losses = Callable[[np.random.Generator], Tensor]  # one loss, or a vector of parts that add up
@@ -28,6 +28,9 @@ class Schedule:
     rate: float = 4e-3
     decay: float = 0.05
     seed: int = 0
+    # Of the rate, for parameters whose names start so. Pre-trained ones move less.
+    shares: Mapping[str, float] = field(default_factory=dict)
+    muon: bool = True
 
     def __post_init__(self) -> None:
         if self.steps < 1:
@@ -52,6 +55,7 @@ def train(
     schedule: Schedule,
     reporter: Reporter,
     *,
+    label: str = "Training",
     resume: str | None = None,
     on_step: Callable[[int], None] | None = None,
 ) -> Floats:
@@ -60,7 +64,10 @@ def train(
     for name, count in module.named_buffers():
         if name.endswith("num_batches_tracked"):
             count.zero_()
-    optimiser, cache = Optimiser(module, schedule.decay), Cache("training")
+    optimiser, cache = (
+        Optimiser(module, schedule.decay, schedule.shares, schedule.muon),
+        Cache("training"),
+    )
     start = [tensor.numpy() for tensor in tensors_of(module).values()] if resume else []
     key = digest(resume, schedule, *start)
     # Plain numbers: a small tensor kept from each step would pin that step's freed memory.
@@ -79,7 +86,7 @@ def train(
         cache.put(key, safetensors.save(state))
 
     saved, remaining = time.monotonic(), range(len(history), schedule.steps)
-    for step in reporter.track(remaining, "Training", len(remaining)):
+    for step in reporter.track(remaining, label, len(remaining)):
         reporter.check()
         module.train()
         with seeded(schedule.seed, step) as rng:

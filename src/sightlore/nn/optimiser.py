@@ -4,32 +4,41 @@ Orthogonal updates reach a given accuracy in far fewer steps than Adam's, which 
 a CPU. torch's own Muon takes no convolutions, and insists on bfloat16.
 """
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor, nn
 
-from sightlore.shapes.training.devices import training_dtype
+from sightlore.nn.devices import training_dtype
 
 MOMENTUM, SMOOTHING = 0.9, 0.99
 NARROWEST, LARGEST = 16, 600_000
 
 
 class Optimiser:
-    def __init__(self, module: nn.Module, decay: float) -> None:
+    def __init__(
+        self, module: nn.Module, decay: float, shares: Mapping[str, float], muon: bool
+    ) -> None:
+        """`shares` scale the rate of the parameters whose names start so."""
         self._decay = decay
         self._parameters = {k: p for k, p in module.named_parameters() if p.requires_grad}
+        self._shares = {
+            name: next((share for start, share in shares.items() if name.startswith(start)), 1.0)
+            for name in self._parameters
+        }
         self.state = {f"mean.{k}": torch.zeros_like(p) for k, p in self._parameters.items()}
         self.state |= {
             f"square.{k}": torch.zeros_like(p)
             for k, p in self._parameters.items()
-            if not (k.endswith("weight") and _suits_muon(p))
+            if not (muon and k.endswith("weight") and _suits_muon(p))
         }
 
     @torch.no_grad()
-    def step(self, number: int, rate: float) -> None:
+    def step(self, number: int, full_rate: float) -> None:
         for name, parameter in self._parameters.items():
             if (gradient := parameter.grad) is None:
                 continue
-            parameter.grad = None
+            parameter.grad, rate = None, full_rate * self._shares[name]
             mean = self.state[f"mean.{name}"].lerp_(gradient, 1 - MOMENTUM)
             if parameter.ndim > 1:
                 parameter.mul_(1 - rate * self._decay)

@@ -1,0 +1,41 @@
+"""All of an ensemble but its networks. This module loads no PyTorch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+TOKEN_HEAD, DENSE = "token_head", "dense"
+
+
+@dataclass(frozen=True)
+class Tiling:
+    side: int  # pixels that a tile's longer side is resized to, for the dense network
+    across: float  # tile lengths in a photo's longer side; 1 for no tiles
+    overlap: float  # of a tile
+    photo_side: int  # the usual longer side of the photos learned from
+
+    def lengths(self, longer_side: int) -> list[float]:
+        """A tile's, in a photo's pixels. A far larger photo than those learned from may show the
+        same scene more finely or a wider scene, so it has two."""
+        same_scene, same_pixels = longer_side / self.across, self.photo_side / self.across
+        return [same_scene, same_pixels][: 1 + (longer_side > 1.5 * self.photo_side)]
+
+
+@dataclass(frozen=True)
+class EnsembleSettings:
+    concepts: list[int]  # which of the model's it finds; the lists below are in this order
+    tiling: Tiling
+    shares: dict[str, list[float]]  # by member: its weight in each concept's score
+    slope: float  # the chance that a box is right is sigmoid(slope * (logit of score - middle))
+    middles: list[float]
+    nested: list[list[bool]]  # pairs of concepts that may share a box
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "EnsembleSettings":
+        fields: dict[str, Any] = stored | {"tiling": Tiling(**stored["tiling"])}
+        return cls(**fields)
+
+
+@dataclass(frozen=True)
+class StoredEnsemble:
+    settings: EnsembleSettings
+    weights: bytes  # safetensors

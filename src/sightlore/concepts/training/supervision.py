@@ -1,0 +1,128 @@
+"""A person's annotations as targets, and how well a detector's boxes meet them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sightlore.common.arrays import Floats, Ints
+from sightlore.common.boxes import containment, iou
+from sightlore.common.defaults import MIN_SCORE
+from sightlore.concepts.annotations import SAME_OBJECT_IOU, DrawnBox
+from sightlore.concepts.datasets.matching import IGNORED, match, precision_and_recall
+from sightlore.concepts.features.table import RegionTable
+from sightlore.concepts.records import Estimate
+from sightlore.concepts.text.words import Term
+from sightlore.concepts.training.collection import Collection
+from sightlore.concepts.training.samples import Samples
+
+FITS, MISSES = 0.5, 0.3  # IoU of a region with a box: it stands for the box, or is something else
+SAME_PLACE = 0.7
+
+
+@dataclass(frozen=True)
+class Targets:
+    """One photo's, as fractions of it."""
+
+    boxes: Floats
+    labels: Ints
+    ignored: Floats  # neither wanted nor wrong
+    rejected: Floats
+    rejected_labels: Ints
+    complete: bool
+
+    @classmethod
+    def none(cls) -> "Targets":
+        boxes, labels = np.empty((0, 4)), np.empty(0, int)
+        return cls(boxes, labels, boxes, boxes, labels, False)
+
+    def wrong_for(self, label: int) -> Floats:
+        """Boxes known not to be of it: those rejected, and those of other concepts."""
+        others, own = self.boxes[self.labels != label], self.boxes[self.labels == label]
+        others = others[~(iou(others, own) > FITS).any(axis=1)]
+        return np.vstack([self.rejected[self.rejected_labels == label], others])
+
+
+def targets_of(collection: Collection, terms: Sequence[Term]) -> dict[int, Targets]:
+    """By photo, for those that say anything of `terms`. A label is a term's place."""
+    names, found = [term.name for term in terms], {}
+    for photo, annotations in collection.annotations.items():
+        size = collection.sizes[photo]
+        own = [box for box in annotations.boxes if box.concept in names]
+        wanted = [(box, names.index(str(box.concept))) for box in own if not box.difficult]
+        wrong = [
+            (b, k)
+            for b in annotations.rejected
+            for k, name in enumerate(names)
+            if b.concept in (None, name)
+        ]
+        ignored = _fractions([(box, 0) for box in own if box.difficult], size)[0]
+        if own or wrong or annotations.complete:
+            found[photo] = Targets(
+                *_fractions(wanted, size), ignored, *_fractions(wrong, size), annotations.complete
+            )
+    return found
+
+
+def _fractions(pairs: Sequence[tuple[DrawnBox, int]], size: tuple[int, int]) -> tuple[Floats, Ints]:
+    boxes = np.array([each.box for each, _ in pairs], float).reshape(-1, 4) / (size * 2)
+    return boxes.clip(0, 1), np.array([label for _, label in pairs], int)
+
+
+def known_samples(table: RegionTable, targets: dict[int, Targets], label: int) -> Samples:
+    """The regions that annotations decide: the one that fits each box, and those that are wrong."""
+    rows, right = [np.empty(0, int)], [np.empty(0, bool)]
+    for photo, known in targets.items():
+        boxes = table.of_photo(photo).boxes
+        fits = iou(boxes, known.boxes[known.labels == label])
+        positives = np.unique(fits.argmax(axis=0)[fits.max(axis=0) >= FITS])
+        wrong = known.complete | (iou(boxes, known.wrong_for(label)) >= SAME_OBJECT_IOU).any(axis=1)
+        wrong &= (fits.max(axis=1, initial=0) < MISSES) & ~(
+            containment(boxes, known.ignored) > FITS
+        ).any(axis=1)
+        rows.append(table.starts[photo] + np.append(positives, np.flatnonzero(wrong)))
+        right.append(np.arange(len(rows[-1])) < len(positives))
+    values = np.concatenate(right).astype(np.float32)
+    return Samples(np.concatenate(rows), values, np.ones_like(values))
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One concept's boxes on annotated photos."""
+
+    scores: Floats
+    right: Floats  # see `match`
+    wanted: int
+    complete: bool  # whether any photo was, without which false alarms go unseen
+
+    @classmethod
+    def joined(cls, parts: Iterable["Outcomes"]) -> "Outcomes":
+        each = [cls(np.empty(0), np.empty(0), 0, False), *parts]
+        scores, right = (
+            np.concatenate([getattr(o, name) for o in each]) for name in ("scores", "right")
+        )
+        return cls(scores, right, sum(o.wanted for o in each), any(o.complete for o in each))
+
+    def f1(self, credit: float = 0) -> float:
+        """At the default threshold, as if `credit` more boxes had been found."""
+        kept = self.right[(self.scores >= MIN_SCORE) & (self.right != IGNORED)]
+        return float(2 * (kept.sum() + credit) / max(len(kept) + self.wanted + 2 * credit, 1e-9))
+
+    def estimate(self) -> Estimate | None:
+        if not self.wanted:
+            return None
+        precision, recall = precision_and_recall(self.scores, self.right, self.wanted, MIN_SCORE)
+        return Estimate(
+            round(precision, 3) if self.complete else None, round(recall, 3), self.wanted
+        )
+
+
+def judge(boxes: Floats, scores: Floats, targets: Targets, label: int) -> Outcomes:
+    """Unless the photo is complete, a box that meets nothing known is neither right nor wrong."""
+    order, own = np.argsort(-scores, kind="stable"), targets.boxes[targets.labels == label]
+    true = np.vstack([own, targets.ignored])
+    right = match(boxes[order], true, np.arange(len(true)) >= len(own))
+    if not targets.complete:
+        known = (iou(boxes[order], targets.wrong_for(label)) >= SAME_PLACE).any(axis=1)
+        right[(right == 0) & ~known] = IGNORED
+    return Outcomes(scores[order], right, len(own), targets.complete)

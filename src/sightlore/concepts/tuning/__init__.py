@@ -1,0 +1,1 @@
+"""Training the ensemble on a person's boxes and on unboxed photos. `run.py` has the outline."""

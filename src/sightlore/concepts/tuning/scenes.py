@@ -1,0 +1,143 @@
+"""What the ensemble is trained on: tiles of photos, with what is known of each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from sightlore.common.arrays import Floats, Ints
+from sightlore.common.boxes import area, iou
+from sightlore.concepts.ensemble.fusion import RIVAL_IOU
+from sightlore.concepts.ensemble.settings import Tiling
+from sightlore.concepts.ensemble.tiles import TileGrid
+from sightlore.concepts.training.supervision import Targets
+from sightlore.media.images import image_digest, open_picture
+from sightlore.nn.loop import digest
+
+OBJECT_SIDE = 48  # pixels that an object should have, for the dense network
+SIDES = (256, 960)  # the least and the most of a tile
+SMALLEST_UNTILED, TILED_OBJECT_SIDE = 24, 40  # at the largest side
+MOST_ENLARGEMENT = 2.5
+TOKEN_SIDE = 768
+LEAST_VISIBLE = 0.4  # of a box that an edge cuts; with less it is neither wanted nor wrong
+
+
+@dataclass(frozen=True)
+class Scene:
+    key: str  # for caches: the photo's content and the tile
+    photo: int  # its place in the collection
+    grid: TileGrid
+    tile: Floats
+    image: Image.Image
+    targets: Targets  # as fractions of the tile
+
+    @property
+    def shape(self) -> Floats:
+        """Height and width, as fractions of a whole tile's side."""
+        return np.asarray((self.tile[2:] - self.tile[:2])[::-1] / self.grid.length)
+
+
+def choose_tiling(targets: Sequence[Targets], sizes: Sequence[tuple[int, int]]) -> Tiling:
+    """From how large the boxes are in their photos, with an eye to the smallest concept."""
+    sides = np.concatenate(
+        [_sides(each, size) / max(size) for each, size in zip(targets, sizes, strict=True)]
+    )
+    labels = np.concatenate([each.labels for each in targets])
+    smallest = min(np.median(sides[labels == label]) for label in np.unique(labels))
+    typical, photo_side = (
+        np.sqrt(np.median(sides) * smallest),
+        int(np.median(np.max(sizes, axis=1))),
+    )
+    large, across = float(np.quantile(sides, 0.95)), 1.0
+    if typical * SIDES[1] < SMALLEST_UNTILED:
+        wanted, sharp = (
+            TILED_OBJECT_SIDE / typical / SIDES[1],
+            MOST_ENLARGEMENT * photo_side / SIDES[1],
+        )
+        across = float(max(1, min(wanted, sharp, 0.4 / large)))
+    side = int(np.clip(OBJECT_SIDE / (typical * across), *SIDES))
+    return Tiling(side, across, float(np.clip(1.3 * large * across, 0.1, 0.5)), photo_side)
+
+
+def cut_scenes(
+    path: Path, photo: int, targets: Targets, tiling: Tiling, most: int
+) -> Iterator[Scene]:
+    """Of more than `most` tiles, those with boxes come first and the rest are a seeded choice."""
+    image, digest = open_picture(path).pixels, image_digest(path)
+    size, lengths = np.array(image.size, float), np.array(tiling.lengths(max(image.size)))
+    length = lengths[0]
+    if len(targets.boxes):  # they show which scale the photo has
+        seen = np.median(_sides(targets, image.size)) * tiling.side / lengths
+        length = lengths[abs(np.log(seen / OBJECT_SIDE)).argmin()]
+    grid = TileGrid(size, np.array(length), tiling.overlap)
+    tiles = [
+        grid.tile(np.array(k)) for k in np.random.default_rng(photo).permutation(int(grid.count))
+    ]
+    pairs = [(tile, within(targets, tile / np.tile(size, 2))) for tile in tiles]
+    zoom = min(1, max(tiling.side, TOKEN_SIDE) / length)
+    for tile, own in sorted(pairs, key=lambda pair: not len(pair[1].boxes))[:most]:
+        width, height = np.maximum((tile[2:] - tile[:2]) * zoom, 1).round().astype(int).tolist()
+        pixels = image.resize((width, height), Image.Resampling.BICUBIC, tuple(tile.tolist()))
+        yield Scene(
+            f"{digest}-{tile.tolist()}-{length:.1f}-{width}", photo, grid, tile, pixels, own
+        )
+
+
+def within(targets: Targets, window: Floats) -> Targets:
+    """As fractions of `window`. One whose right side comes first is a mirror image."""
+
+    def moved(boxes: Floats) -> Floats:
+        corners = (boxes.reshape(-1, 2, 2) - window[:2]) / (window[2:] - window[:2])
+        return np.sort(corners, axis=1).reshape(-1, 4)
+
+    return clipped(
+        replace(
+            targets,
+            boxes=moved(targets.boxes),
+            ignored=moved(targets.ignored),
+            rejected=moved(targets.rejected),
+        )
+    )
+
+
+def clipped(targets: Targets) -> Targets:
+    boxes, ignored, rejected = (
+        each.clip(0, 1) for each in (targets.boxes, targets.ignored, targets.rejected)
+    )
+    visible = area(boxes) / np.maximum(area(targets.boxes), 1e-12)
+    kept, ignored = visible >= LEAST_VISIBLE, np.vstack([ignored, boxes[visible < LEAST_VISIBLE]])
+    shown = area(rejected) > 0.5 * area(targets.rejected)
+    return Targets(
+        boxes[kept],
+        targets.labels[kept],
+        ignored[area(ignored) > 0],
+        rejected[shown],
+        targets.rejected_labels[shown],
+        targets.complete,
+    )
+
+
+def nested_pairs(targets: Sequence[Targets], count: int) -> list[list[bool]]:
+    """Concepts whose boxes a person has put on much the same place, more than by a slip."""
+    together, labels = np.zeros((count, count)), np.concatenate([each.labels for each in targets])
+    for each in targets:
+        first, second = np.nonzero(iou(each.boxes, each.boxes) > RIVAL_IOU - 0.1)
+        np.add.at(together, (each.labels[first], each.labels[second]), 1)
+    totals: Ints = np.bincount(labels, minlength=count)
+    nested: list[list[bool]] = (
+        (together > 0.1 * np.minimum.outer(totals, totals)) | np.eye(count, dtype=bool)
+    ).tolist()
+    return nested
+
+
+def _sides(targets: Targets, size: tuple[int, int]) -> Floats:
+    return np.sqrt(area(targets.boxes) * size[0] * size[1])
+
+
+def scenes_digest(setting: object, *groups: Sequence[Scene]) -> str:
+    """Names a training run by its data, so that a stopped one resumes."""
+    scenes = [scene for group in groups for scene in group]
+    parts = (part for scene in scenes for part in (scene.key, *vars(scene.targets).values()))
+    return digest(setting, list(map(len, groups)), *parts)

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from sightlore.concepts.ensemble.fusion import Labelled
+from sightlore.concepts.training.supervision import Outcomes, Targets
+from sightlore.concepts.tuning.augmentation import CROP, Crops
+from sightlore.concepts.tuning.pseudo_labels import pseudo_label
+from sightlore.concepts.tuning.scenes import choose_tiling, cut_scenes, nested_pairs
+from sightlore.concepts.tuning.validation import MIDDLE, calibrate, hold_out
+
+NONE = np.empty((0, 4))
+
+
+def targets(boxes, labels=None, complete=True, rejected=NONE):
+    labels = np.zeros(len(boxes), int) if labels is None else np.array(labels)
+    rejected = np.array(rejected).reshape(-1, 4)
+    return Targets(
+        np.array(boxes).reshape(-1, 4),
+        labels,
+        NONE,
+        rejected,
+        np.zeros(len(rejected), int),
+        complete,
+    )
+
+
+@pytest.fixture(scope="module")
+def scene_of(tmp_path_factory):
+    """Of a black photo with a red square at the box below."""
+    image = Image.new("RGB", (400, 300))
+    image.paste("red", (100, 60, 160, 120))
+    image.save(path := tmp_path_factory.mktemp("scene") / "a.png")
+    tiling = choose_tiling([targets(SQUARE)], [image.size])
+    return lambda known: next(cut_scenes(path, 0, known, tiling, 1))
+
+
+SQUARE = [[0.25, 0.2, 0.4, 0.4]]
+
+
+@pytest.mark.parametrize(
+    ("photo", "pixels", "tiled"),
+    [
+        ((640, 480), 200, False),
+        ((640, 480), 25, False),
+        ((4000, 3000), 40, True),
+        ((800, 800), 8, True),
+    ],
+)
+def test_small_objects_get_more_resolution_and_then_tiles(photo, pixels, tiled):
+    tiling = choose_tiling([targets([[0, 0, pixels / photo[0], pixels / photo[1]]])], [photo])
+    assert (tiling.across > 1) is tiled
+    assert 20 <= pixels * tiling.across * tiling.side / photo[0] <= 80
+
+
+@given(st.integers(0, 10_000))
+def test_boxes_follow_their_objects_through_augmentation(scene_of, seed):
+    pixels, known = Crops([scene_of(targets(SQUARE))], [], 320).draw(np.random.default_rng(seed))
+    red, covered = pixels[..., 0].astype(int) - pixels[..., 1] > 50, np.zeros((CROP, CROP), bool)
+    for k, box in enumerate(np.vstack([known.boxes, known.ignored])):
+        x0, y0, x1, y1 = (box * CROP).round().astype(int)
+        covered[y0:y1, x0:x1] = True
+        assert k >= len(known.boxes) or red[y0:y1, x0:x1].mean() > 0.35
+    assert (red & ~covered).sum() <= 0.1 * red.sum() + 20
+
+
+def test_concepts_nest_where_a_person_boxed_both_together():
+    box, hat = [0.2, 0.2, 0.6, 0.9], [0.3, 0.2, 0.5, 0.3]
+    pairs = nested_pairs([targets([box, box, hat], [0, 1, 2])], 3)
+    assert pairs == [[True, True, False], [True, True, False], [False, False, True]]
+
+
+def test_a_rare_concept_is_never_held_out_whole(scene_of):
+    scenes = [scene_of(targets(SQUARE, [k == 0])) for k in np.arange(8)]
+    held = hold_out(scenes, 2)
+    assert len(held) == 2 and not any(each is scenes[0] for each in held)
+    assert hold_out([scene_of(targets(SQUARE, complete=False))] * 8, 1) == []
+
+
+def test_guesses_yield_to_what_a_person_said(scene_of):
+    wrong, sure, doubtful = [0.5, 0.5, 0.6, 0.6], [0.7, 0.7, 0.8, 0.8], [0, 0.8, 0.1, 0.9]
+    scene = scene_of(targets(SQUARE, complete=False, rejected=wrong))
+    found = Labelled(
+        np.array([*SQUARE, wrong, sure, doubtful]), np.array([0.9, 0.9, 0.9, 0.3]), np.zeros(4, int)
+    )
+    (guessed,) = pseudo_label([scene], [found], None)
+    assert guessed.targets.boxes == pytest.approx(np.array([*SQUARE, sure]))
+    assert guessed.targets.ignored == pytest.approx(np.array([doubtful]))
+    assert len(pseudo_label([scene], [found], np.array([[False]]))[0].targets.boxes) == 1
+
+
+def test_calibration_follows_many_boxes_and_not_a_few():
+    def middle(count):
+        scores = np.tile([0.15, 0.03], count)
+        return calibrate([Outcomes(scores, (scores > 0.1).astype(float), count, True)])[0]
+
+    assert abs(middle(1) - MIDDLE) < 0.1
+    assert middle(200) < np.log(0.15 / 0.85)
