@@ -100,7 +100,9 @@ def test_concepts_keep_an_examples_box(encoder, photos, tmp_path):
     """With the example's photo swapped for a smaller one, the refusal quotes the stored box."""
     folder, changed = sample("concepts-2") / "animals", shutil.copytree(photos, tmp_path / "photos")
     sightlore.draw(changed / "IMG_0000.png", []).crop((0, 0, 20, 20)).save(changed / "IMG_0000.png")
-    with pytest.raises(sightlore.SightloreError, match=r"\(7, 19, 37, 55\) in IMG_0000"):
+    with pytest.raises(
+        sightlore.SightloreError, match=r"\(7, 19, 37, 55\) does not fit .*IMG_0000"
+    ):
         sightlore.revise(folder, photos=changed)
 
 

@@ -15,7 +15,14 @@ from sightlore.common.parallel import core_count, map_in_order
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
 from sightlore.concepts.ensemble.dense import DenseNetwork
 from sightlore.concepts.ensemble.detector import Ensemble, dense_candidates, token_candidates
-from sightlore.concepts.ensemble.fusion import Candidates, Labelled, decide, fuse, suppress_by_label
+from sightlore.concepts.ensemble.fusion import (
+    Candidates,
+    Labelled,
+    decide,
+    fuse,
+    logit,
+    suppress_by_label,
+)
 from sightlore.concepts.ensemble.settings import (
     DENSE,
     TOKEN_HEAD,
@@ -42,6 +49,7 @@ from sightlore.concepts.tuning.validation import (
     SLOPE,
     calibrate,
     choose_shares,
+    choose_threshold,
     hold_out,
     outcomes_of,
 )
@@ -51,7 +59,7 @@ from sightlore.nn.loop import digest
 from sightlore.nn.resnet import pretrained_resnet18
 from sightlore.nn.tensors import tensors_of
 
-DENSE_STEPS, TOKEN_STEPS = (300, 700), (200, 200)  # in the first round and the second
+DENSE_STEPS, TOKEN_STEPS = (300, 1000), (200, 200)  # in the first round and the second
 QUICK_STEPS = 60
 MOST_DRAWN, MOST_UNBOXED = 500, 110  # tiles
 MOST_VIEWS = 160
@@ -87,11 +95,11 @@ def tune(
         tuner.settings = replace(tuner.settings, shares=_equal_shares(members, count))
         tuner.train_dense(first, guessed, DENSE_STEPS[0])
 
-    outcomes = tuner.validate(held) if held else None
+    fused = tuner.validate(held) if held else []
     guessed = [] if quick else tuner.guess()
     tuner.train_token_head(tuner.drawn, guessed, QUICK_STEPS if quick else TOKEN_STEPS[1])
     tuner.train_dense(tuner.drawn, guessed, DENSE_STEPS[1])
-    return tuner.finish(outcomes)
+    return tuner.finish(tuner.set_threshold(fused, held) if held else None)
 
 
 def retune(terms: Sequence[Term], stored: StoredEnsemble, run: TrainingRun) -> Tuned:
@@ -136,7 +144,7 @@ class _Tuner:
                 network, drawn, guessed, self.settings.tiling.side, steps, self._run.reporter
             )
 
-    def validate(self, held: list[Scene]) -> list[Outcomes]:
+    def validate(self, held: list[Scene]) -> list[Labelled]:
         """Sets the members' shares and the calibration, and drops a member that is of no use."""
         candidates, count = self._candidates(held), len(self._terms)
         shares = choose_shares(candidates, held, count)
@@ -146,7 +154,22 @@ class _Tuner:
         self.settings = replace(
             self.settings, shares=shares, middles=calibrate(outcomes_of(fused, held, count))
         )
-        return outcomes_of([decide(each, self.settings) for each in fused], held, count)
+        return fused
+
+    def set_threshold(self, fused: list[Labelled], held: list[Scene]) -> list[Outcomes]:
+        """Moves the scores so that 0.5 suits. `fused` is from before `held` were trained on."""
+
+        def outcomes() -> list[Outcomes]:
+            found = [decide(each, self.settings) for each in fused]
+            return outcomes_of(found, held, len(self._terms))
+
+        counts = [len(scene.targets.boxes) for scene in self.drawn if scene.targets.complete]
+        threshold = choose_threshold(
+            Outcomes.joined(outcomes()).f1(), self._detect(self._unboxed), float(np.mean(counts))
+        )
+        middles = np.add(self.settings.middles, logit(np.array(threshold)) / self.settings.slope)
+        self.settings = replace(self.settings, middles=middles.tolist())
+        return outcomes()
 
     def guess(self) -> list[Scene]:
         scenes = self._unfinished()

@@ -19,6 +19,7 @@ USELESS = 0.15  # a member with no larger share in any concept is not worth its 
 # The usual calibration, and how far the middles stray from it: together, and each alone.
 SLOPE, MIDDLE = 1.8, -0.6
 SHARED_LEEWAY, OWN_LEEWAY = 0.3, 0.25
+THRESHOLDS = (0.25, 0.6)  # the least and the greatest chance that may become a score of 0.5
 
 
 def hold_out(scenes: Sequence[Scene], concepts: int) -> list[Scene]:
@@ -90,3 +91,14 @@ def calibrate(outcomes: Sequence[Outcomes]) -> list[float]:
     shifts = minimize(loss, np.zeros(len(leeway)), jac=True, method="L-BFGS-B").x
     middles: list[float] = (MIDDLE + shifts[0] + shifts[1:]).tolist()
     return middles
+
+
+def choose_threshold(f1: float, unboxed: Sequence[Labelled], usual_count: float) -> float:
+    """The chance at which the unboxed tiles have as many boxes as the complete ones. People often
+    box the photos that show most, so it is never under half the held-out F1, which is the best
+    threshold for true chances (Lipton, Elkan and Naryanaswamy 2014)."""
+    low, high = max(THRESHOLDS[0], f1 / 2), THRESHOLDS[1]
+    if not unboxed:
+        return (low + high) / 2
+    scores = np.sort(np.append(Labelled.joined(unboxed).scores, 0))[::-1]
+    return float(scores[min(round(usual_count * len(unboxed)), len(scores) - 1)].clip(low, high))
