@@ -53,6 +53,7 @@ nav:
       - learning.md
       - web-sources.md
       - teaching.md
+      - boxes.md
       - correcting.md
       - detecting.md
       - actions.md

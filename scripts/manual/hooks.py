@@ -12,8 +12,8 @@ from sightlore.cli import _parser
 PUBLIC_MODULES = ("sightlore", "sightlore.fewshot", "sightlore.progress", "sightlore.tangram")
 # These classes have other members that only the package itself should call.
 PUBLIC_MEMBERS = {
-    "Model": "path concepts dropped_photos atlas fast detect detect_each evaluate similar nearest "
-    "group",
+    "Model": "path concepts unlearned dropped_photos atlas fast detect detect_each evaluate "
+    "similar nearest group",
     "Recogniser": "classes report predict predict_each evaluate view export",
     "ProgressModel": "path facts score score_each fold tidy export",
     "Examples": "images labels",

@@ -106,12 +106,13 @@ def test_a_rejected_box_is_gone_and_a_redrawn_one_replaced(model, boxed):
 
 
 def test_an_empty_complete_photo_is_a_negative(encoder, tmp_path):
-    """Every caption calls the cows dogs, until some are marked as having none."""
+    """Every caption calls dogs and cows zorbs, until some cows are marked as having none."""
     folder = make_folder(
-        tmp_path / "photos", caption=lambda _, kind, style: "dog" if kind in ("dog", "cow") else "x"
+        tmp_path / "photos",
+        caption=lambda _, kind, style: "zorb" if kind in ("dog", "cow") else "x",
     )
     cows = [f"IMG_{number:04}.png" for number in range(4, 150, 8)]
-    before = sightlore.learn("dog", source=folder, out=tmp_path / "m")
+    before = sightlore.learn("zorb", source=folder, out=tmp_path / "m")
     coco = {
         "images": [{"id": n, "file_name": n} for n in cows[:14]],
         "categories": [],

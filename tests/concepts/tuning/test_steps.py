@@ -9,7 +9,7 @@ from sightlore.concepts.training.supervision import Outcomes, Targets
 from sightlore.concepts.tuning.augmentation import CROP, Crops
 from sightlore.concepts.tuning.pseudo_labels import pseudo_label
 from sightlore.concepts.tuning.scenes import choose_tiling, cut_scenes, nested_pairs
-from sightlore.concepts.tuning.validation import MIDDLE, calibrate, hold_out
+from sightlore.concepts.tuning.validation import MIDDLE, calibrate, choose_threshold, hold_out
 
 NONE = np.empty((0, 4))
 
@@ -98,3 +98,13 @@ def test_calibration_follows_many_boxes_and_not_a_few():
 
     assert abs(middle(1) - MIDDLE) < 0.1
     assert middle(200) < np.log(0.15 / 0.85)
+
+
+@pytest.mark.parametrize(
+    ("f1", "usual_count", "threshold"),
+    [(0.4, 3, 0.35), (0.4, 0, 0.6), (0.4, 50, 0.25), (0.9, 50, 0.45)],
+)
+def test_the_threshold_gives_the_usual_count_within_bounds(f1, usual_count, threshold):
+    scores = np.array([0.9, 0.5, 0.4, 0.35, 0.1])
+    tile = Labelled(np.zeros((5, 4)), scores, np.zeros(5, int))
+    assert choose_threshold(f1, [tile, tile], usual_count) == threshold
