@@ -106,22 +106,16 @@ def test_a_rejected_box_is_gone_and_a_redrawn_one_replaced(model, boxed):
 
 
 def test_an_empty_complete_photo_is_a_negative(encoder, tmp_path):
-    """Every caption calls dogs and cows zorbs, until some cows are marked as having none."""
-    folder = make_folder(
-        tmp_path / "photos",
-        caption=lambda _, kind, style: "zorb" if kind in ("dog", "cow") else "x",
-    )
-    cows = [f"IMG_{number:04}.png" for number in range(4, 150, 8)]
-    before = sightlore.learn("zorb", source=folder, out=tmp_path / "m")
-    coco = {
-        "images": [{"id": n, "file_name": n} for n in cows[:14]],
-        "categories": [],
-        "annotations": [],
-    }
+    """With no text, every dog counts, until photos of the spotted ones are said to have none."""
+    folder = make_folder(tmp_path / "photos", caption=None)
+    before = sightlore.learn("dog", source=folder, out=tmp_path / "m")
+    images = [{"id": k, "file_name": f"IMG_{k:04}.png"} for k in range(2, 150, 3)]
+    coco = {"images": images, "categories": [], "annotations": []}
     (tmp_path / "none.json").write_text(json.dumps(coco))
-    cow = paint(np.random.default_rng(1), [("cow", "black")])[0]
-    assert before.detect(cow) != []
-    assert sightlore.revise(tmp_path / "m", boxes=tmp_path / "none.json").detect(cow) == []
+    black, spotted = (paint(np.random.default_rng(1), [("dog", s)])[0] for s in ("black", "spotted"))
+    assert len(before.detect(spotted)) == 1
+    after = sightlore.revise(tmp_path / "m", boxes=tmp_path / "none.json")
+    assert (len(after.detect(black)), after.detect(spotted)) == (1, [])
 
 
 def test_several_boxes_of_several_concepts_in_one_photo(run, encoder, boxed, tmp_path):

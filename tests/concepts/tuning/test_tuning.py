@@ -49,7 +49,7 @@ def coco_file(path, seeds):
 
 @pytest.fixture
 def short(real_cache, monkeypatch):
-    monkeypatch.setattr(run, "DENSE_STEPS", (70, 50))
+    monkeypatch.setattr(run, "DENSE_STEPS", (70, 70))
     monkeypatch.setattr(run, "TOKEN_STEPS", (60, 20))
 
 
