@@ -112,7 +112,9 @@ def test_an_empty_complete_photo_is_a_negative(encoder, tmp_path):
     images = [{"id": k, "file_name": f"IMG_{k:04}.png"} for k in range(2, 150, 3)]
     coco = {"images": images, "categories": [], "annotations": []}
     (tmp_path / "none.json").write_text(json.dumps(coco))
-    black, spotted = (paint(np.random.default_rng(1), [("dog", s)])[0] for s in ("black", "spotted"))
+    black, spotted = (
+        paint(np.random.default_rng(1), [("dog", s)])[0] for s in ("black", "spotted")
+    )
     assert len(before.detect(spotted)) == 1
     after = sightlore.revise(tmp_path / "m", boxes=tmp_path / "none.json")
     assert (len(after.detect(black)), after.detect(spotted)) == (1, [])

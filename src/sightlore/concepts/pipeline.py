@@ -25,7 +25,7 @@ from sightlore.concepts.training.actions import Action, learn_actions
 from sightlore.concepts.training.collection import TrainingRun, start_run
 from sightlore.concepts.training.components import Background, learn_components
 from sightlore.concepts.training.doubt import review_queue
-from sightlore.concepts.training.evidence import weigh_evidence
+from sightlore.concepts.training.evidence import choose_tuned, weigh_evidence
 from sightlore.concepts.training.grounding import NotLearnable
 from sightlore.concepts.training.instances import find_instances
 from sightlore.concepts.training.parts import find_parts, find_vetoes
@@ -81,17 +81,12 @@ def tune_where_needed(
 ) -> tuple[list[Localisation], "Tuned | None"]:
     """Where a classifier of regions fails a person's boxes, learn where things are as well."""
     has_complete = any(each.complete for each in run.collection.annotations.values())
-    if all(each.evidence.is_enough for each in located) or not (
-        has_complete or isinstance(run.encoder, OwlVit)
-    ):
+    evidence = [each.evidence for each in located]
+    starts = {k: start for k in choose_tuned(evidence) if (start := evidence[k].start)}
+    if not starts or not (has_complete or isinstance(run.encoder, OwlVit)):
         return located, None
     from sightlore.concepts.tuning.run import tune
 
-    starts = {
-        k: each.evidence.start
-        for k, each in enumerate(located)
-        if each.evidence.start and not each.evidence.is_ample
-    }
     terms = [located[k].term for k in starts]
     tuned = tune(terms, list(starts), Linear.stack(list(starts.values())), run, quick)
     for label, k in enumerate(starts):

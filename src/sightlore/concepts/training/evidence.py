@@ -1,11 +1,13 @@
 """Adding a person's examples and boxes to what the word and the text say of a concept."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sightlore.common.arrays import Bools, sigmoid
+from sightlore.common.boxes import iou
 from sightlore.concepts.detection.actions import ActionHead
 from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
 from sightlore.concepts.features.linear import Linear
@@ -29,6 +31,7 @@ from sightlore.concepts.training.text_query import TextQuery
 GOOD_F1 = 0.8  # with less, the classifier of regions is not enough
 # Photos of which the word alone is sure count as found boxes, which one hard box does not undo.
 PHOTOS_A_BOX, MOST_CREDIT = 5, 20
+TIGHT_IOU = 0.88  # regions that fit the boxes so well are of things that the encoder knows
 DRAWN_WEIGHT = 2.0
 FOLDS = 3
 
@@ -41,19 +44,21 @@ class Evidence:
     )
     credit: float = 0
     start: Linear | None = None  # for tuning; calibrated
+    fit: float = 0  # the median IoU of a box with its best region
 
-    @property
-    def is_enough(self) -> bool:
-        return (
-            not (self.held_out and self.held_out.wanted) or self.held_out.f1(self.credit) >= GOOD_F1
-        )
 
-    @property
-    def is_ample(self) -> bool:
-        """So that it need not join in when other concepts are tuned."""
-        if not (self.held_out and self.held_out.wanted):
-            return True
-        return self.credit >= MOST_CREDIT / 2 and self.held_out.f1() >= GOOD_F1
+def choose_tuned(evidence: Sequence[Evidence]) -> list[int]:
+    """Which concepts to tune: none if the classifiers of regions will do."""
+    boxed = {k: e.held_out for k, e in enumerate(evidence) if e.held_out and e.held_out.wanted}
+    failing = [k for k, held in boxed.items() if held.f1(evidence[k].credit) < GOOD_F1]
+    if not any(held.complete for held in boxed.values()):
+        # Nothing can then judge tuning, which does harm where a classifier is merely timid.
+        failing = [k for k in failing if evidence[k].fit < TIGHT_IOU or boxed[k].is_confused()]
+        if 2 * len(failing) < len(boxed):
+            return [k for k in failing if evidence[k].fit < TIGHT_IOU]
+    # The others join in, so that they compete, unless there is ample proof of them.
+    ample = [k for k in boxed if evidence[k].credit >= MOST_CREDIT / 2 and boxed[k].f1() >= GOOD_F1]
+    return [k for k in boxed if k not in ample] if failing else []
 
 
 def weigh_evidence(term: Term, named: Bools, action: Action | None, run: TrainingRun) -> Evidence:
@@ -89,7 +94,12 @@ def weigh_evidence(term: Term, named: Bools, action: Action | None, run: Trainin
     start = (
         first.calibration.apply(first.classifier) if first and known.targets.any() else query.query
     )
-    return Evidence(replace(grounding, shown=marks), held_out, credit, start)
+    fits = [
+        iou(table.of_photo(k).boxes, targets[k].boxes[targets[k].labels == label]).max(axis=0)
+        for k in boxed
+    ]
+    fit = float(np.median(np.concatenate(fits))) if fits else 0
+    return Evidence(replace(grounding, shown=marks), held_out, credit, start, fit)
 
 
 def _example_photos(term: Term, run: TrainingRun) -> list[int]:

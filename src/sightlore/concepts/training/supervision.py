@@ -17,6 +17,7 @@ from sightlore.concepts.training.collection import Collection
 from sightlore.concepts.training.samples import Samples
 
 FITS, MISSES = 0.5, 0.3  # IoU of a region with a box: it stands for the box, or is something else
+OBJECTNESS_WEIGHT = 0.03  # of regions that fit about as well, the most object-like stands for a box
 SAME_PLACE = 0.7
 
 
@@ -73,9 +74,12 @@ def known_samples(table: RegionTable, targets: dict[int, Targets], label: int) -
     """The regions that annotations decide: the one that fits each box, and those that are wrong."""
     rows, right = [np.empty(0, int)], [np.empty(0, bool)]
     for photo, known in targets.items():
-        boxes = table.of_photo(photo).boxes
+        boxes = (regions := table.of_photo(photo)).boxes
         fits = iou(boxes, known.boxes[known.labels == label])
-        positives = np.unique(fits.argmax(axis=0)[fits.max(axis=0) >= FITS])
+        merits = (fits >= FITS) * (
+            1 + fits + OBJECTNESS_WEIGHT * regions.features.objectness[:, None]
+        )
+        positives = np.unique(merits.argmax(axis=0)[fits.max(axis=0) >= FITS])
         wrong = known.complete | (iou(boxes, known.wrong_for(label)) >= SAME_OBJECT_IOU).any(axis=1)
         wrong &= (fits.max(axis=1, initial=0) < MISSES) & ~(
             containment(boxes, known.ignored) > FITS
@@ -107,6 +111,12 @@ class Outcomes:
         """At the default threshold, as if `credit` more boxes had been found."""
         kept = self.right[(self.scores >= MIN_SCORE) & (self.right != IGNORED)]
         return float(2 * (kept.sum() + credit) / max(len(kept) + self.wanted + 2 * credit, 1e-9))
+
+    def is_confused(self) -> bool:
+        """Whether the boxes known to be wrong mostly outscore the right ones."""
+        judged = self.right != IGNORED
+        best = self.right[judged][np.argsort(-self.scores[judged], kind="stable")[: self.wanted]]
+        return bool(2 * best.sum() <= self.wanted)
 
     def estimate(self) -> Estimate | None:
         if not self.wanted:

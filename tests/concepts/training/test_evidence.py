@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from sightlore.concepts.training.evidence import Evidence, choose_tuned
+from sightlore.concepts.training.supervision import Outcomes
+
+# The scores of three true boxes and of two wrong ones, and how well the regions fit.
+KINDS = {
+    "good": ([0.9, 0.9, 0.9, 0.1, 0.1], 0.95),
+    "timid": ([0.3, 0.3, 0.3, 0.1, 0.1], 0.95),
+    "confused": ([0.6, 0.6, 0.6, 0.9, 0.9], 0.95),
+    "loose": ([0.3, 0.3, 0.3, 0.1, 0.1], 0.6),
+}
+
+
+@pytest.mark.parametrize(
+    ("kinds", "complete", "tuned"),
+    [
+        ("good good", True, []),
+        ("good timid", True, [0, 1]),
+        ("timid", False, []),
+        ("good timid confused", False, []),
+        ("good timid loose", False, [2]),
+        ("good confused confused", False, [0, 1, 2]),
+    ],
+)
+def test_what_is_tuned(kinds, complete, tuned):
+    right = np.array([1, 1, 1, 0, 0])
+    evidence = [
+        Evidence(None, Outcomes(np.array(scores), right, 3, complete), fit=fit)
+        for scores, fit in map(KINDS.get, kinds.split())
+    ]
+    assert choose_tuned([*evidence, Evidence(None)]) == tuned
