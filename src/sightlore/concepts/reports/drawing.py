@@ -6,34 +6,55 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from sightlore.common.boxes import area, iou
 from sightlore.common.files import PathLike, write_whole
 from sightlore.concepts.records import Detection, PhotoDetections
 from sightlore.media.images import open_picture
 
+LABELS_SHARE = 0.1  # of the picture, so that a crowd is not hidden by its labels
 _COLOURS = ("#ffd60a", "#4cc9f0", "#ff70a6", "#80ed99", "#ff9f1c", "#c8b6ff")
 _SIGNATURE = b"Drawn by Sightlore"
 
 
 def draw(image: PathLike | Image.Image, detections: Sequence[Detection]) -> Image.Image:
-    """An upright copy of the photo, with each box and its variant and score."""
+    """An upright copy of the photo, with each box and, as room allows, its variant and score."""
     canvas = open_picture(image if isinstance(image, Image.Image) else Path(image)).pixels
-    pen = ImageDraw.Draw(canvas)
-    size = max(11, max(canvas.size) // 40)
-    font = ImageFont.load_default(size)
-    for detection in sorted(detections, key=lambda detection: detection.score):
-        colour = _COLOURS[zlib.crc32(ascii(detection.concept).encode()) % len(_COLOURS)]
-        pen.rectangle(detection.box, outline=colour, width=max(2, size // 6))
-        for part in detection.parts:
-            pen.rectangle(part.box, outline=colour)
-        label = f" {detection.variant} {detection.score:.2f} "
+    if not detections:
+        return canvas
+    pen, colours = ImageDraw.Draw(canvas), _colours({each.concept for each in detections})
+    typical = np.sqrt(np.median(area(np.array([each.box for each in detections]))))
+    size = int(max(11, min(max(canvas.size) / 40, typical / 5)))
+    ranked = sorted(detections, key=lambda each: -each.score)
+    for each in reversed(ranked):
+        pen.rectangle(each.box, outline=colours[each.concept], width=max(2, size // 6))
+        for part in each.parts:
+            pen.rectangle(part.box, outline=colours[each.concept])
+
+    font, taken = ImageFont.load_default(size), np.empty((0, 4))
+    surest = {each.concept: each for each in reversed(ranked)}
+    for each in sorted(ranked, key=lambda each: each is not surest[each.concept]):
+        label = f" {each.variant} {each.score:.2f} "
         width, height = pen.textlength(label, font), size * 1.3
-        x = max(0, min(detection.box[0], canvas.width - width))
-        y = max(0, detection.box[1] - height)
-        pen.rectangle((x, y, x + width, y + height), fill=colour)
-        pen.text((x, y), label, fill="black", font=font)
+        x, y = max(0, min(each.box[0], canvas.width - width)), max(0, each.box[1] - height)
+        place = np.array([[x, y, x + width, y + height]])
+        crowded = area(taken).sum() > LABELS_SHARE * canvas.width * canvas.height
+        if not iou(place, taken).any() and (each is surest[each.concept] or not crowded):
+            pen.rectangle(place[0].tolist(), fill=colours[each.concept])
+            pen.text((x, y), label, fill="black", font=font)
+            taken = np.vstack([taken, place])
     return canvas
+
+
+def _colours(concepts: set[str]) -> dict[str, str]:
+    """A concept keeps its colour from photo to photo, unless another in the photo has it."""
+    chosen: dict[str, str] = {}
+    for concept in sorted(concepts):
+        usual = zlib.crc32(ascii(concept).encode()) % len(_COLOURS)
+        chosen[concept] = min(_COLOURS[usual:] + _COLOURS[:usual], key=[*chosen.values()].count)
+    return chosen
 
 
 class DrawingFolder:

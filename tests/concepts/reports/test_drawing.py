@@ -1,0 +1,15 @@
+import numpy as np
+from PIL import Image
+
+from sightlore import Detection, draw
+
+
+def test_a_crowd_stays_visible_and_its_concepts_differ_in_colour():
+    names = ["red blood cell", "white blood cell"]
+    crowd = [
+        Detection(names[k % 2], names[k % 2], 0.9, (x, y, x + 80, y + 80))
+        for k, (x, y) in enumerate(100 * np.argwhere(np.ones((20, 20))) + 10)
+    ]
+    pixels = np.array(draw(Image.new("RGB", (2000, 2000), "white"), crowd))
+    assert (pixels == 255).all(axis=2).mean() > 0.7
+    assert len({(255, 255, 255), tuple(pixels[90, 20]), tuple(pixels[190, 20])}) == 3
