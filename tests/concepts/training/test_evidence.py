@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -13,6 +15,19 @@ KINDS = {
 }
 
 
+def evidence_of(kinds, complete, known):
+    right, grounding = np.array([1, 1, 1, 0, 0]), SimpleNamespace(word_trusted=known)
+    return [
+        Evidence(grounding, Outcomes(np.array(scores), right, 3, complete), fit=fit)
+        for scores, fit in map(KINDS.get, kinds.split())
+    ]
+
+
+def test_known_words_that_rank_the_boxes_well_are_left_alone():
+    assert choose_tuned(evidence_of("good timid", complete=True, known=True)) == []
+    assert choose_tuned(evidence_of("confused confused", complete=True, known=True)) == [0, 1]
+
+
 @pytest.mark.parametrize(
     ("kinds", "complete", "tuned"),
     [
@@ -25,9 +40,5 @@ KINDS = {
     ],
 )
 def test_what_is_tuned(kinds, complete, tuned):
-    right = np.array([1, 1, 1, 0, 0])
-    evidence = [
-        Evidence(None, Outcomes(np.array(scores), right, 3, complete), fit=fit)
-        for scores, fit in map(KINDS.get, kinds.split())
-    ]
+    evidence = evidence_of(kinds, complete, known=False)
     assert choose_tuned([*evidence, Evidence(None)]) == tuned

@@ -8,6 +8,7 @@ import numpy as np
 
 from sightlore.common.arrays import Bools, sigmoid
 from sightlore.common.boxes import iou
+from sightlore.concepts.datasets.matching import average_precision
 from sightlore.concepts.detection.actions import ActionHead
 from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
 from sightlore.concepts.features.linear import Linear
@@ -32,6 +33,7 @@ GOOD_F1 = 0.8  # with less, the classifier of regions is not enough
 # Photos of which the word alone is sure count as found boxes, which one hard box does not undo.
 PHOTOS_A_BOX, MOST_CREDIT = 5, 20
 TIGHT_IOU = 0.88  # regions that fit the boxes so well are of things that the encoder knows
+GOOD_AP, POOR_AP = 0.8, 0.5
 DRAWN_WEIGHT = 2.0
 FOLDS = 3
 
@@ -50,6 +52,8 @@ class Evidence:
 def choose_tuned(evidence: Sequence[Evidence]) -> list[int]:
     """Which concepts to tune: none if the classifiers of regions will do."""
     boxed = {k: e.held_out for k, e in enumerate(evidence) if e.held_out and e.held_out.wanted}
+    for k in _everyday(evidence, boxed):
+        del boxed[k]
     failing = [k for k, held in boxed.items() if held.f1(evidence[k].credit) < GOOD_F1]
     if not any(held.complete for held in boxed.values()):
         # Nothing can then judge tuning, which does harm where a classifier is merely timid.
@@ -59,6 +63,19 @@ def choose_tuned(evidence: Sequence[Evidence]) -> list[int]:
     # The others join in, so that they compete, unless there is ample proof of them.
     ample = [k for k in boxed if evidence[k].credit >= MOST_CREDIT / 2 and boxed[k].f1() >= GOOD_F1]
     return [k for k in boxed if k not in ample] if failing else []
+
+
+def _everyday(evidence: Sequence[Evidence], boxed: dict[int, Outcomes]) -> list[int]:
+    """Known words that, taken together, rank the complete photos' boxes well. A few boxes would
+    teach them less than they lose. One that is clearly poor is not among them."""
+    known = {k: o for k, o in boxed.items() if o.complete and evidence[k].grounding.word_trusted}
+    found = {
+        k: o.wanted * average_precision(o.scores, o.right, o.wanted, 101) for k, o in known.items()
+    }
+    if sum(found.values()) < GOOD_AP * sum(o.wanted for o in known.values()):
+        return []
+    credit = {k: evidence[k].credit for k in known}
+    return [k for k in known if found[k] + credit[k] >= POOR_AP * (known[k].wanted + credit[k])]
 
 
 def weigh_evidence(term: Term, named: Bools, action: Action | None, run: TrainingRun) -> Evidence:
