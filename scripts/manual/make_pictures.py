@@ -1,6 +1,6 @@
 """Run the manual's blocks, and make its pictures from what they write.
 
-Needs the `dev` extra, scikit-image and Chromium.
+Needs the `dev` extra and Chromium.
 """
 
 import argparse
