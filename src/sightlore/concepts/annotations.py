@@ -1,6 +1,7 @@
 """What a person has said of a photo. A model keeps it by the photo's content."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -60,6 +61,11 @@ class Annotations:
 
         judged = [d if stands(d) else replace(d, score=0.0) for d in found]
         return drawn + sorted(judged, key=lambda d: -d.score)
+
+
+def count_boxes(photos: Iterable[Annotations]) -> Counter[str | None]:
+    """By concept."""
+    return Counter(box.concept for each in photos for box in each.boxes)
 
 
 def _uncovered(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
+from sightlore.concepts.annotations import count_boxes
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.collection import start_run
@@ -24,8 +25,8 @@ def save_retuned(
     assert stored.ensemble
     run, places = start_run(config, encoder, reporter), stored.ensemble.settings.concepts
     tuned = retune([Term.parse(stored.concepts[k].name) for k in places], stored.ensemble, run)
-    drawn = [box.concept for each in run.collection.annotations.values() for box in each.boxes]
-    concepts = [replace(concept, boxes=drawn.count(concept.name)) for concept in stored.concepts]
+    drawn = count_boxes(run.collection.annotations.values())
+    concepts = [replace(concept, boxes=drawn[concept.name]) for concept in stored.concepts]
     model = replace(
         stored, concepts=concepts, annotations=config.annotations, ensemble=tuned.ensemble
     )

@@ -1,6 +1,5 @@
 """`review`: the photos most worth checking."""
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from sightlore.common import defaults
 from sightlore.common.arguments import require_between
 from sightlore.common.files import PathLike
 from sightlore.concepts import storage
+from sightlore.concepts.annotations import count_boxes
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ def review(model: PathLike, count: int = defaults.REVIEW_COUNT) -> list[Suggesti
     """The photos most worth boxing, best first. Those that are already complete are left out."""
     require_between("count", count, 1, 1000)
     stored, config, queue = storage.read_for_review(Path(model))
-    drawn = Counter(box.concept for each in stored.annotations.values() for box in each.boxes)
+    drawn = count_boxes(stored.annotations.values())
     paths = {photo.name: photo.path for photo in config.photos}
     return [
         Suggestion(str(paths[name]), stored.concepts[concept].name)

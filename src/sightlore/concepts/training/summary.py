@@ -3,6 +3,7 @@
 import numpy as np
 
 from sightlore.common.arrays import Floats, Ints
+from sightlore.concepts.annotations import count_boxes
 from sightlore.concepts.detection.detector import Detector, VariantHead, log_size
 from sightlore.concepts.detection.parts import PartHead
 from sightlore.concepts.features.linear import Linear
@@ -53,11 +54,6 @@ def describe_concept(learned: LearnedConcept, run: TrainingRun) -> Concept:
         variants.append(
             Variant(group.phrases[0], group.phrases, len(components), examples, kind, group.period)
         )
-    drawn = sum(
-        box.concept == located.term.name
-        for each in run.collection.annotations.values()
-        for box in each.boxes
-    )
     excluded = [DroppedPhrase(phrase, "excluded") for phrase in run.config.excluded_phrases]
     return Concept(
         name=located.term.name,
@@ -68,7 +64,7 @@ def describe_concept(learned: LearnedConcept, run: TrainingRun) -> Concept:
         dropped_photos=_unused_photos(located, run.collection),
         senses=_senses(located, run),
         parts=[_part_variant(part, located, run.collection) for part in learned.parts],
-        boxes=drawn,
+        boxes=count_boxes(run.collection.annotations.values())[located.term.name],
         estimate=held_out.estimate() if (held_out := located.evidence.held_out) else None,
     )
 
