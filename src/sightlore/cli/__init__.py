@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sightlore.cli import fewshot, inference, phrases, progress, storage, tangram, training
+from sightlore.cli import fewshot, inference, phrases, progress, sharing, storage, tangram, training
 from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import printable
 
@@ -38,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="sightlore", description="Teach a computer to see something, with no labelling."
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for subject in (training, inference, phrases, storage, tangram, progress, fewshot):
+    for subject in (training, inference, sharing, phrases, storage, tangram, progress, fewshot):
         subject.add_commands(commands)
     return parser
 
