@@ -130,12 +130,12 @@ def test_resumes_to_the_same_model(model, encoder, photos, tmp_path, cache):
 def test_records_why_each_photo_went(encoder, photos, tmp_path, capsys):
     folder = shutil.copytree(photos, tmp_path / "photos")
     Image.open(folder / "IMG_0001.png").resize((80, 60)).save(folder / "copy.jpg", quality=80)
-    Image.open(folder / "IMG_0002.png").resize((300, 60)).save(folder / "wide.png")
+    Image.open(folder / "IMG_0002.png").resize((30, 20)).save(folder / "tiny.png")
     (folder / "page.jpg").write_text("<html>")
     model = sightlore.learn("dog", source=folder, out=tmp_path / "model")
     assert {photo.file: photo.reason for photo in model.dropped_photos} == {
         "copy.jpg": "near-duplicate of IMG_0001.png",
-        "wide.png": "aspect ratio beyond 2.5 (300x60)",
+        "tiny.png": "too small (30x20)",
         "page.jpg": "unreadable: it is not an image",
     }
     assert "Skipped page.jpg" in capsys.readouterr().err

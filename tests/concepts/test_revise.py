@@ -9,6 +9,7 @@ from blocks import make_folder, paint
 import sightlore
 from sightlore import Example, Reporter, SightloreError
 from sightlore.cli import main
+from sightlore.concepts.annotations import Annotations, DrawnBox
 
 
 def examples_in(folder, companions):
@@ -142,3 +143,45 @@ def test_two_revisions_at_once_both_count(model, photos):
     assert {
         each.phrase for each in second[0].result().concepts[0].dropped if each.reason == "excluded"
     } == {"black dog", "white dog"}
+
+
+def test_an_excluded_photo_takes_its_copies_with_it(encoder, tmp_path):
+    folder = make_folder(tmp_path / "photos", 60)
+    shutil.copy(folder / "IMG_0001.png", folder / "dog.png")
+    before = sightlore.learn("dog", source=folder, out=tmp_path / "m").concepts[0].photos
+    for name in ("IMG_0001.png", "dog.png"):
+        revised = sightlore.revise(tmp_path / "m", exclude_photos=name, out=tmp_path / name)
+        assert revised.concepts[0].photos == before - 1
+
+
+def test_a_variant_found_by_look_goes_with_its_photos_and_comes_back_whole(encoder, tmp_path):
+    folder = make_folder(tmp_path / "photos", caption="A {kind}.")
+    (before,) = sightlore.learn("dog", source=folder, out=tmp_path / "m").concepts
+    variant = before.variants[1]
+    (after,) = sightlore.revise(tmp_path / "m", exclude=variant.name).concepts
+    assert after.photos == before.photos - variant.photos
+    assert sightlore.revise(tmp_path / "m", restore=variant.name).concepts == [before]
+
+
+def test_a_variant_of_several_phrases_comes_back_whole(encoder, tmp_path):
+    def caption(number, kind, style):
+        return f"A {'pale' if style == 'white' and number % 12 < 6 else style} {kind}."
+
+    folder = make_folder(tmp_path / "photos", caption=caption)
+    (before,) = sightlore.learn("dog", source=folder, out=tmp_path / "m").concepts
+    (variant,) = (each for each in before.variants if len(each.phrases) == 2)
+    (after,) = sightlore.revise(tmp_path / "m", exclude=variant.name).concepts
+    assert [each.phrase for each in after.dropped if each.reason == "excluded"] == [variant.name]
+    assert sightlore.revise(tmp_path / "m", restore=variant.name).concepts == [before]
+
+
+def test_annotations_replace_what_is_held_of_a_photo(model, photos):
+    photo = photos / "IMG_0001.png"
+    (found,) = model.detect(photo)
+    emptied = sightlore.revise(model.path, annotations={photo: Annotations(complete=True)})
+    assert emptied.detect(photo) == []
+    drawn = Annotations([DrawnBox("dog", found.box)])
+    assert sightlore.revise(model.path, annotations={photo: drawn}).concepts[0].boxes == 1
+    assert sightlore.revise(model.path, annotations={photo: Annotations()}).annotations == {}
+    with pytest.raises(SightloreError, match="one of the model's concepts: dog"):
+        sightlore.revise(model.path, annotations={photo: Annotations([DrawnBox("cat", found.box)])})

@@ -21,6 +21,12 @@ class ExamplePhoto:
 
 
 @dataclass(frozen=True)
+class ExcludedVariant:
+    phrases: list[str]  # the first is its name; all are among the excluded phrases too
+    photos: list[str]
+
+
+@dataclass(frozen=True)
 class TrainingConfig:
     concepts: list[str]
     source: str  # a service's name, a folder, or "" when there are only examples
@@ -36,11 +42,18 @@ class TrainingConfig:
     examples: list[ExamplePhoto] = field(default_factory=list)
     excluded_phrases: list[str] = field(default_factory=list)
     excluded_photos: list[str] = field(default_factory=list)
+    excluded_variants: list[ExcludedVariant] = field(default_factory=list)
     periods: list[int] = field(default_factory=list)  # decades that a service was searched for
     index: str = ""  # the folder of the index that has the photos' regions, if any
     fast: bool = False
     # By the digest of a photo's content. A model stores these in a file of their own.
     annotations: dict[str, Annotations] = field(default_factory=dict)
+
+    @property
+    def excluded_names(self) -> list[str]:
+        """The excluded phrases, with a variant's name standing for its others."""
+        others = {phrase for each in self.excluded_variants for phrase in each.phrases[1:]}
+        return [phrase for phrase in self.excluded_phrases if phrase not in others]
 
     def to_bytes(self) -> bytes:
         stored = asdict(replace(self, ngrams={}, annotations={}))
@@ -59,6 +72,8 @@ class TrainingConfig:
             ExamplePhoto(**example | {"box": example["box"] and tuple(example["box"])})
             for example in stored["examples"]
         ]
+        variants = stored.get("excluded_variants", [])
+        stored["excluded_variants"] = [ExcludedVariant(**variant) for variant in variants]
         stored["ngrams"] = {
             concept: [Phrase(PhraseKey(relation, lemma), text) for relation, lemma, text in phrases]
             for concept, phrases in stored["ngrams"].items()

@@ -1,7 +1,7 @@
 """Adding a user's photos, examples and boxes to a training configuration."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,10 +17,11 @@ from sightlore.concepts.datasets.ground_truth import GroundTruth, fold_label
 from sightlore.concepts.datasets.problems import Problems
 from sightlore.concepts.datasets.writing import original_names
 from sightlore.concepts.records import Box, Example, Photo
-from sightlore.concepts.sources.screening import is_copy, photo_digests
+from sightlore.concepts.sources.duplicates import is_copy
+from sightlore.concepts.sources.screening import photo_digests
 from sightlore.concepts.text.words import Term
 from sightlore.media.archives import is_present
-from sightlore.media.images import image_digest, open_picture, require_images
+from sightlore.media.images import image_digest, require_images
 from sightlore.media.thumbnails import Thumbnail, cached_thumbnail
 
 ExampleList = Sequence[Example | PathLike]
@@ -115,6 +116,23 @@ def with_boxes(
     return replace(config, annotations=annotations)
 
 
+def with_annotations(
+    config: TrainingConfig, given: Mapping[PathLike, Annotations]
+) -> TrainingConfig:
+    by_path = {Path(photo).absolute(): each for photo, each in given.items()}
+    for path, each in by_path.items():
+        for drawn in each.boxes + each.rejected:
+            if drawn.concept not in config.concepts and (drawn.concept or drawn in each.boxes):
+                raise SightloreError(
+                    f"A box on {path} is of {drawn.concept!r}. "
+                    f"Name one of the model's concepts: {', '.join(config.concepts)}."
+                )
+            _check_box(path, Example(path, drawn.box))
+    joined = config.annotations | {image_digest(path): each for path, each in by_path.items()}
+    kept = {digest: each for digest, each in joined.items() if each != Annotations()}
+    return replace(_including(config, list(by_path)), annotations=kept)
+
+
 def _annotated(
     config: TrainingConfig, path: Path, change: Callable[[Annotations], Annotations]
 ) -> TrainingConfig:
@@ -125,7 +143,7 @@ def _annotated(
 
 def _including(config: TrainingConfig, paths: Sequence[Path]) -> TrainingConfig:
     """With those of `paths` whose content it lacks."""
-    held = set(photo_digests(config.photos))
+    held = set(photo_digests(config.photos) if paths else ())
     new = {digest: path for path in paths if (digest := image_digest(path)) not in held}
     return with_photos(config, [Photo(path, name_as_text(path.name), ()) for path in new.values()])
 
@@ -158,10 +176,10 @@ def _concept_of(example: Example, concepts: Sequence[str]) -> str:
 
 
 def _check_box(path: Path, example: Example) -> None:
-    picture = open_picture(path, at_least=64)
-    x0, y0, x1, y1 = example.box or (0, 0, picture.width, picture.height)
-    if not (0 <= x0 < x1 <= picture.width + 1 and 0 <= y0 < y1 <= picture.height + 1):
+    width, height = _size(path)
+    x0, y0, x1, y1 = example.box or (0, 0, width, height)
+    if not (0 <= x0 < x1 <= width + 1 and 0 <= y0 < y1 <= height + 1):
         raise SightloreError(
             f"The box {example.box} does not fit {path}, which is "
-            f"{picture.width}x{picture.height}. Give x0,y0,x1,y1 in pixels."
+            f"{width}x{height}. Give x0,y0,x1,y1 in pixels."
         )

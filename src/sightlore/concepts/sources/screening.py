@@ -1,34 +1,37 @@
 """Dropping the photos that would mislead: unreadable, extreme in shape, or copies of another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-
-import numpy as np
 
 from sightlore.common.errors import UnreadableImage
 from sightlore.common.parallel import core_count, map_in_order
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.features.index import Index
 from sightlore.concepts.records import DroppedPhoto, Photo
+from sightlore.concepts.sources.duplicates import (
+    differ_at_an_object,
+    find_originals,
+    related_groups,
+)
 from sightlore.media.images import image_digest
-from sightlore.media.thumbnails import THUMBNAIL_SIZE, Thumbnail, cached_thumbnail
+from sightlore.media.thumbnails import Thumbnail, cached_thumbnail
 
-MAX_ASPECT = 2.5
+MAX_WEB_ASPECT = 2.5  # on the web, longer pictures are mostly banners and collages
 MIN_SIDE = 32
-# Copies correlate closely and differ nowhere by much. The second test keeps frames from a fixed
-# camera, which agree everywhere but at the object.
-COPY_CORRELATION = 0.97
-COPY_LARGEST_DIFFERENCE = 1.0  # in standard deviations of the thumbnail
-RELATIVE_CORRELATION = 0.93
 
 
 def screen(
-    photos: list[Photo], reporter: Reporter, index: Index | None = None
+    photos: list[Photo],
+    reporter: Reporter,
+    index: Index | None = None,
+    *,
+    excluded: Sequence[Photo] = (),
+    named: Callable[[Photo], object] = lambda _: None,
 ) -> tuple[list[Photo], list[DroppedPhoto]]:
-    """The photos to learn from, and why each other one went. A copy's text goes to its original."""
+    """The photos to learn from, and why each other one went. A copy's text goes to its original,
+    and a copy of an `excluded` photo goes. `named` says which concepts a photo's text names."""
     usable: list[tuple[Photo, Thumbnail]] = []
     dropped: list[DroppedPhoto] = []
     thumbnails = map_in_order(partial(_thumbnail, index=index), photos, core_count())
@@ -40,17 +43,30 @@ def screen(
         dropped.append(thumbnail)
         if thumbnail.reason.startswith("unreadable"):
             reporter.note(f"Skipped {thumbnail.file}, {thumbnail.reason}.")
-
     usable.sort(key=lambda each: -each[1].width * each[1].height)
+    unwanted = [(p, t) for p in excluded if isinstance(t := _thumbnail(p, index), Thumbnail)]
+    usable = unwanted + usable
+
+    def same(earlier: int, later: int) -> bool:
+        (a, first), (b, second) = usable[earlier], usable[later]
+        # Frames of one camera have one size. Where their text disagrees, it is believed.
+        frames = (first.width, first.height) == (second.width, second.height) and not a.url
+        if frames and a.texts and b.texts and named(a) != named(b):
+            return len(set(photo_digests([a, b]))) == 1
+        return not differ_at_an_object(a.path, b.path)
+
     kept: dict[int, Photo] = {}
-    for k, original in enumerate(_originals([thumbnail for _, thumbnail in usable])):
-        photo = usable[k][0]
+    originals = find_originals([thumbnail for _, thumbnail in usable], same)
+    for k, original in list(enumerate(originals))[len(unwanted) :]:
+        photo, name = usable[k][0], usable[original][0].name
         if original == k:
             kept[k] = photo
+        elif original < len(unwanted):
+            dropped.append(DroppedPhoto(photo.name, f"copy of {name}, which is excluded"))
         else:
             texts = tuple(dict.fromkeys(kept[original].texts + photo.texts))
             kept[original] = replace(kept[original], texts=texts)
-            dropped.append(DroppedPhoto(photo.name, f"near-duplicate of {kept[original].name}"))
+            dropped.append(DroppedPhoto(photo.name, f"near-duplicate of {name}"))
     return sorted(kept.values(), key=lambda photo: photo.name), dropped
 
 
@@ -65,27 +81,9 @@ def photo_digests(photos: Sequence[Photo]) -> list[str | None]:
     return list(map(digest, photos))
 
 
-def is_copy(first: Path, second: Path) -> bool:
-    """Of the same size, so that boxes on one fit the other."""
-    with suppress(UnreadableImage):
-        a, b = (Thumbnail.from_bytes(cached_thumbnail(path)) for path in (first, second))
-        return (a.width, a.height) == (b.width, b.height) and _originals([a, b]) == [0, 0]
-    return False
-
-
 def relative_groups(photos: list[Photo]) -> list[int]:
-    """Each photo's group. Copies share one, and so do mirror images and slight crops."""
-    from scipy.sparse.csgraph import connected_components
-
     thumbnails = map(_thumbnail, photos)
-    blank = np.zeros(THUMBNAIL_SIZE * THUMBNAIL_SIZE * 3, np.float32)
-    values = np.array([g.values if isinstance(g, Thumbnail) else blank for g in thumbnails])
-    mirrored = values.reshape(-1, THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3)[:, :, ::-1].reshape(
-        values.shape
-    )
-    related = values @ values.T > RELATIVE_CORRELATION * len(blank)
-    related |= values @ mirrored.T > RELATIVE_CORRELATION * len(blank)
-    return list(map(int, connected_components(related, directed=False)[1]))
+    return related_groups([each if isinstance(each, Thumbnail) else None for each in thumbnails])
 
 
 def _thumbnail(photo: Photo, index: Index | None = None) -> Thumbnail | DroppedPhoto:
@@ -97,25 +95,8 @@ def _thumbnail(photo: Photo, index: Index | None = None) -> Thumbnail | DroppedP
     except UnreadableImage as error:
         return DroppedPhoto(photo.name, f"unreadable: {error.reason}")
     width, height = thumbnail.width, thumbnail.height
-    if max(width, height) > MAX_ASPECT * min(width, height):
-        return DroppedPhoto(photo.name, f"aspect ratio beyond {MAX_ASPECT} ({width}x{height})")
+    if photo.url and max(width, height) > MAX_WEB_ASPECT * min(width, height):
+        return DroppedPhoto(photo.name, f"aspect ratio beyond {MAX_WEB_ASPECT} ({width}x{height})")
     if min(width, height) < MIN_SIDE:
         return DroppedPhoto(photo.name, f"too small ({width}x{height})")
     return thumbnail
-
-
-def _originals(thumbnails: list[Thumbnail]) -> list[int]:
-    """For each photo, the first earlier photo that it is a copy of, or else itself."""
-    values = np.array([thumbnail.values for thumbnail in thumbnails])
-    originals = list(range(len(thumbnails)))
-    block = 512
-    for start in range(0, len(thumbnails), block):
-        alike = values[start : start + block] @ values[: start + block].T
-        for index, row in enumerate(alike / values.shape[1], start):
-            earlier = [
-                k for k in np.flatnonzero(row[:index] > COPY_CORRELATION) if originals[k] == k
-            ]
-            largest = np.abs(values[earlier] - values[index]).max(axis=1)
-            if len(earlier) and largest.min() < COPY_LARGEST_DIFFERENCE:
-                originals[index] = int(earlier[largest.argmin()])
-    return originals

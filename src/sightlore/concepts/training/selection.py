@@ -51,8 +51,16 @@ def select_photos(
     config = replace(config, photos=[photo for photo in config.photos if photo.name not in copies])
     given = {example.photo for example in config.examples} | annotated.keys()
     examples, others, dropped = _apply_exclusions(config, terms, given)
+    excluded = {photo.file for photo in dropped}
     dropped += [DroppedPhoto(name, f"copy of {original}") for name, original in copies.items()]
-    others, screened_out = screen(others, reporter, index)
+    unwanted = [photo for photo in config.photos if photo.name in excluded]
+    others, screened_out = screen(
+        others,
+        reporter,
+        index,
+        excluded=unwanted,
+        named=lambda photo: [term.occurs_in_any(photo.texts) for term in terms],
+    )
     dropped = [*screened_out, *dropped, *config.unfetched]
     if len(others) < MIN_PHOTOS and not examples:
         example = f" ({dropped[0].file}: {dropped[0].reason})" if dropped else ""
@@ -80,7 +88,10 @@ def _annotated_photos(
     """By name; and for each further copy of such a photo, the name of the first."""
     firsts: dict[str, str] = {}
     copies, excluded = {}, set(config.excluded_photos)
-    photos = config.photos if config.annotations else []
+    # An excluded photo comes first, so that its copies go with it.
+    photos = sorted(
+        config.photos if config.annotations else [], key=lambda p: p.name not in excluded
+    )
     for photo, digest in zip(photos, photo_digests(photos), strict=True):
         if digest and digest in config.annotations:
             first = firsts.setdefault(digest, photo.name)
@@ -111,13 +122,16 @@ def _apply_exclusions(
     config: TrainingConfig, terms: Sequence[Term], example_names: set[str]
 ) -> tuple[list[Photo], list[Photo], list[DroppedPhoto]]:
     exclusions, by_name = Exclusions(config.excluded_phrases, terms), set(config.excluded_photos)
+    in_variant = {
+        name: each.phrases[0] for each in config.excluded_variants for name in each.photos
+    }
     examples, others, dropped = [], [], []
     for photo in config.photos:
         if photo.name in by_name:
             dropped.append(DroppedPhoto(photo.name, "excluded"))
         elif photo.name in example_names:
             examples.append(photo)
-        elif phrase := exclusions.first_in(photo.texts):
+        elif phrase := in_variant.get(photo.name) or exclusions.first_in(photo.texts):
             dropped.append(DroppedPhoto(photo.name, f'excluded with "{phrase}"'))
         else:
             others.append(photo)

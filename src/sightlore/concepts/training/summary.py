@@ -54,7 +54,7 @@ def describe_concept(learned: LearnedConcept, run: TrainingRun) -> Concept:
         variants.append(
             Variant(group.phrases[0], group.phrases, len(components), examples, kind, group.period)
         )
-    excluded = [DroppedPhrase(phrase, "excluded") for phrase in run.config.excluded_phrases]
+    excluded = [DroppedPhrase(phrase, "excluded") for phrase in run.config.excluded_names]
     return Concept(
         name=located.term.name,
         photos=len(instances.best),

@@ -1,0 +1,87 @@
+"""Telling a photo's copies from other frames of the same scene."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from sightlore.common.arrays import Floats
+from sightlore.common.cache import Cache
+from sightlore.common.errors import UnreadableImage
+from sightlore.media.images import image_digest, open_picture
+from sightlore.media.thumbnails import THUMBNAIL_SIZE, Thumbnail, cached_thumbnail
+
+# Copies' thumbnails correlate closely, and differ nowhere by much.
+COPY_CORRELATION = 0.97
+COPY_LARGEST_DIFFERENCE = 1.0  # in standard deviations of the thumbnail
+RELATIVE_CORRELATION = 0.93
+COMPARED = 3  # a photo's pixels are compared with those of its nearest originals
+COMPARED_SIDE, BLUR = 480, 1.5  # pixels; the blur hides what JPEG and resizing do
+# Saving again changes every edge a little. An object changes one place by far more: by this many
+# grey levels, plus this multiple of what the most changed twentieth of the photo reaches.
+OBJECT_LEVELS, OBJECT_MULTIPLE = 12, 5
+
+
+def find_originals(thumbnails: Sequence[Thumbnail], same: Callable[[int, int], bool]) -> list[int]:
+    """For each photo, the earlier one that it is a copy of, or else itself. `same` has the last
+    word on two whose thumbnails agree."""
+    values = np.array([thumbnail.values for thumbnail in thumbnails])
+    originals, block = np.arange(len(thumbnails)), 512
+    for start in range(0, len(thumbnails), block):
+        alike = values[start : start + block] @ values[: start + block].T
+        for index, row in enumerate(alike / values.shape[1], start):
+            earlier = np.flatnonzero(row[:index] > COPY_CORRELATION)
+            earlier = earlier[originals[earlier] == earlier]
+            for k in earlier[np.argsort(-row[earlier], kind="stable")[:COMPARED]].tolist():
+                close = abs(values[k] - values[index]).max() < COPY_LARGEST_DIFFERENCE
+                if close and same(k, index):
+                    originals[index] = k
+                    break
+    return list(map(int, originals))
+
+
+def differ_at_an_object(first: Path, second: Path) -> bool:
+    """False too for photos that are gone, of which an index has only the thumbnails."""
+
+    def compare() -> bytes:
+        images = [open_picture(path, at_least=COMPARED_SIDE).pixels for path in (first, second)]
+        smaller = min(images, key=lambda image: image.width).size
+        size = np.maximum(np.multiply(smaller, min(1, COMPARED_SIDE / max(smaller))), 1)
+        a, b = (_smoothed(image, int(size[0]), int(size[1])) for image in images)
+        changes = abs(a - b * (a.std() / max(float(b.std()), 1e-3))).max(axis=2)
+        usual = np.quantile(changes[::2, ::2], 0.95)
+        return bytes([bool(changes.max() > OBJECT_LEVELS + OBJECT_MULTIPLE * usual)])
+
+    with suppress(UnreadableImage):
+        a, b = image_digest(first), image_digest(second)
+        return a != b and any(Cache("differences").get_or_make(a + b, compare))
+    return False
+
+
+def _smoothed(image: Image.Image, width: int, height: int) -> Floats:
+    small = image.resize((width, height), Image.Resampling.BILINEAR)
+    levels = np.asarray(small.filter(ImageFilter.GaussianBlur(BLUR)), np.float32)
+    return np.asarray(levels - levels.mean())
+
+
+def is_copy(first: Path, second: Path) -> bool:
+    """Of the same size, so that boxes on one fit the other."""
+    with suppress(UnreadableImage):
+        a, b = (Thumbnail.from_bytes(cached_thumbnail(path)) for path in (first, second))
+        originals = find_originals([a, b], lambda *_: not differ_at_an_object(first, second))
+        return (a.width, a.height) == (b.width, b.height) and originals == [0, 0]
+    return False
+
+
+def related_groups(thumbnails: Sequence[Thumbnail | None]) -> list[int]:
+    """Each photo's group. Copies share one, and so do mirror images and slight crops."""
+    from scipy.sparse.csgraph import connected_components
+
+    blank = np.zeros(THUMBNAIL_SIZE * THUMBNAIL_SIZE * 3, np.float32)
+    values = np.array([each.values if each else blank for each in thumbnails])
+    mirrored = values.reshape(-1, THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3)[:, :, ::-1]
+    related = values @ values.T > RELATIVE_CORRELATION * len(blank)
+    related |= values @ mirrored.reshape(values.shape).T > RELATIVE_CORRELATION * len(blank)
+    return list(map(int, connected_components(related, directed=False)[1]))
