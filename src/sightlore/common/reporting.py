@@ -27,6 +27,9 @@ class Reporter:
     def check(self) -> None:
         """Called often during long work. A subclass may raise here, to cancel it."""
 
+    def waiting(self, seconds: float) -> None:
+        """Called often while a service's rate limit holds a request back for this much longer."""
+
     def announce(self, concept: str, step: str, phrases: Sequence[str]) -> None:
         """A step's result, as soon as it is known: "phrases", "pruned" or "variants"."""
 

@@ -58,9 +58,14 @@ def endpoint_setting(variable: str, default: str = "") -> str:
 class Client:
     """Only `endpoint`'s own scheme, host and port may be at a private address."""
 
-    def __init__(self, endpoint: str, while_waiting: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self,
+        endpoint: str,
+        while_waiting: Callable[[], None] = lambda: None,
+        while_limited: Callable[[float], None] = lambda _: None,
+    ) -> None:
         self._trusted = _origin(URL(endpoint))
-        self._while_waiting = while_waiting
+        self._while_waiting, self._while_limited = while_waiting, while_limited
         self._gates: dict[tuple[Limits, str], Gate] = {}
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._loop = asyncio.new_event_loop()
@@ -85,6 +90,8 @@ class Client:
         try:
             while not (future.done() or wait([future], timeout=0.2).done):
                 self._while_waiting()
+                if seconds := gate.seconds_closed:
+                    self._while_limited(seconds)
             return future.result()
         finally:
             future.cancel()

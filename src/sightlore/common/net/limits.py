@@ -36,6 +36,12 @@ class Gate:
             self._starts.append(time.monotonic())
             yield
 
+    @property
+    def seconds_closed(self) -> float:
+        """Until the next request may start, if that is more than the usual gap."""
+        wait = self._next_start() - time.monotonic()
+        return wait if wait > self.limits.min_gap else 0.0
+
     def close_for(self, seconds: float) -> None:
         self._closed_until = max(self._closed_until, time.monotonic() + seconds)
 

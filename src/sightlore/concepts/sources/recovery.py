@@ -30,6 +30,6 @@ def recover(
 
     if missing := [photo for photo in photos if photo.url and not is_downloaded(photo)]:
         service = open_service(source)
-        with Client(service.api.url, reporter.check) as client:
+        with Client(service.api.url, reporter.check, reporter.waiting) as client:
             list(reporter.track(download(missing, service, client), "Downloading", len(missing)))
     return list(photos)
