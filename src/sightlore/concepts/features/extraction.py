@@ -13,8 +13,9 @@ from sightlore.common.parallel import core_count, map_in_order
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.features.encoder import Encoder
 from sightlore.concepts.features.index import Index
-from sightlore.concepts.features.regions import EncodedPhoto
-from sightlore.media.images import image_digest, open_picture
+from sightlore.concepts.features.regions import EncodedPhoto, Regions
+from sightlore.concepts.features.strips import regions_in_pieces
+from sightlore.media.images import Picture, image_digest, open_picture
 
 MAX_STREAMS = 8  # each holds a decoded photo and a pass of the network
 
@@ -73,10 +74,12 @@ def stream_count(photos: int) -> int:
 
 
 def encode_photo(image: PhotoInput, encoder: Encoder, streams: int) -> EncodedPhoto:
+    def find(piece: Picture) -> Regions:
+        feature_map = encoder.encode(piece, streams=streams)
+        return feature_map.describe(feature_map.propose())
+
     picture = open_picture(image, at_least=encoder.side)
-    feature_map = encoder.encode(picture, streams=streams)
-    regions = feature_map.describe(feature_map.propose())
-    return EncodedPhoto(regions, picture.width, picture.height)
+    return EncodedPhoto(regions_in_pieces(picture, find), picture.width, picture.height)
 
 
 def regions_cache(encoder: Encoder) -> Cache:
