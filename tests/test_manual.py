@@ -99,14 +99,15 @@ def test_the_tutorial(tmp_path):
 
     with (tmp_path / "dataset/credits.csv").open(encoding="utf-8-sig") as table:
         exported = {row["name"]: row for row in csv.DictReader(table)}
-    assert len(exported) > 80 and "044.png" not in exported and "013.png" in exported
-    right = 0
+    assert len(exported) > 140 and "044.png" not in exported and "013.png" in exported
+    right = []
     for name, row in exported.items():
         labels = tmp_path / "dataset/labels" / row["split"] / Path(row["file"]).with_suffix(".txt")
-        x, y, w, h = (SIDE * float(share) for share in labels.read_text().split()[1:5])
-        box = (x - w / 2, y - h / 2, x + w / 2, y + h / 2)
-        right += "bird" in drawings[name].figure and iou(box, drawings[name].xyxy) > 0.5
-    assert right > 0.95 * len(exported)
+        if shares := labels.read_text().split()[1:5]:
+            x, y, w, h = (SIDE * float(share) for share in shares)
+            box = (x - w / 2, y - h / 2, x + w / 2, y + h / 2)
+            right.append("bird" in drawings[name].figure and iou(box, drawings[name].xyxy) > 0.5)
+    assert sum(right) > max(80, 0.9 * len(right))
     assert (tmp_path / "sheet.jpg").is_file()
 
     assert all("sightlore" not in s.code for s in outputs if "InferenceSession" in s.code)

@@ -26,6 +26,12 @@ def add_commands(commands: Commands) -> None:
     add_choice(parser, "--variants", defaults.VARIANT_MODES, "how a dataset holds variants")
     add_number(parser, "--val-share", defaults.VAL_SHARE, "the share of photos in val")
     add_number(parser, "--min-score", defaults.MIN_SCORE, "the least score of an exported box")
+    add(
+        "--keep",
+        choices=defaults.KEEP_MODES,
+        help="every usable photo, or only those with no doubtful box (default: all for a folder, "
+        "sure for the web)",
+    )
     add_list(parser, "--license", "CODE", "only photos under these, such as cc0 by by-sa")
     add("--photos", metavar="DIR", help="the model's photos, if they have moved")
 
@@ -43,6 +49,7 @@ def export(options: Namespace) -> None:
         variants=options.variants,
         val_share=options.val_share,
         min_score=options.min_score,
+        keep=options.keep,
         licenses=options.license,
         photos=options.photos,
         encoder=options.encoder,

@@ -1,5 +1,6 @@
-"""What screening needs of a photo: its size, its year and a tiny thumbnail."""
+"""Small versions of a photo: a tiny one for screening, and a JPEG for people."""
 
+import io
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from PIL import Image
 
 from sightlore.common.arrays import Floats
 from sightlore.common.cache import Cache
-from sightlore.media.images import image_digest, open_picture
+from sightlore.media.images import Picture, image_digest, open_picture
 
 THUMBNAIL_SIZE = 16
 _HEADER = struct.Struct("<IIH")
@@ -38,3 +39,12 @@ def make_thumbnail(path: Path) -> bytes:
 
 def cached_thumbnail(path: Path) -> bytes:
     return Cache("thumbnails-1").get_or_make(image_digest(path), lambda: make_thumbnail(path))
+
+
+def as_jpeg(picture: Picture, side: int, *, fine: bool = False) -> bytes:
+    """At most `side` pixels a side, with no metadata. The picture is shrunk in place."""
+    picture.pixels.thumbnail((side, side))
+    jpeg = io.BytesIO()
+    quality, subsampling = (92, 0) if fine else (78, 2)
+    picture.pixels.save(jpeg, "JPEG", quality=quality, subsampling=subsampling, comment=b"")
+    return jpeg.getvalue()

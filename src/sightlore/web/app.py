@@ -12,8 +12,8 @@ from werkzeug.exceptions import HTTPException
 from sightlore.common import defaults
 from sightlore.common.errors import SightloreError
 from sightlore.concepts.json_views import Json, detections_view, model_view
-from sightlore.concepts.reports.atlas import small_jpeg
 from sightlore.media.images import open_picture
+from sightlore.media.thumbnails import as_jpeg
 from sightlore.shapes.tangram.solution import Solution
 from sightlore.web.access import guard
 from sightlore.web.jobs import Queue
@@ -100,7 +100,7 @@ def _add_model_routes(app: Flask, workspace: Workspace) -> None:
             scaled = [value * picture.pixels.width / picture.width for value in box]
             line = max(2, max(picture.pixels.size) // 80)
             ImageDraw.Draw(picture.pixels).rectangle(scaled, outline="#ffd60a", width=line)
-        return Response(small_jpeg(picture), mimetype="image/jpeg")
+        return Response(as_jpeg(picture, 280), mimetype="image/jpeg")
 
     @app.post("/api/models/<name>/detect")
     def detect(name: str) -> Json:

@@ -1,78 +1,99 @@
-"""A model's photos, with every object boxed, split into train and val."""
+"""Which of a model's photos and boxes make its dataset. The app shows what this decides."""
 
-from collections.abc import Container, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-import numpy as np
-
-from sightlore.common.errors import SightloreError
+from sightlore.common import defaults
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.datasets.dataset import Item
-from sightlore.concepts.features.index import Index
+from sightlore.concepts.annotations import Annotations
+from sightlore.concepts.config import TrainingConfig
+from sightlore.concepts.datasets.items import LabelledPhoto
+from sightlore.concepts.features.index import open_if_whole
 from sightlore.concepts.model import Model
-from sightlore.concepts.records import Photo, PhotoDetections
-from sightlore.concepts.sources.screening import relative_groups
-from sightlore.media.archives import is_present
+from sightlore.concepts.records import Detection, Photo, PhotoDetections
+from sightlore.concepts.sources.folder import FolderSource
+from sightlore.concepts.text.exclusions import Exclusions
+from sightlore.concepts.text.words import Term
+from sightlore.concepts.training.selection import SHORTEST_LIST
 
 # A photo with a box scored between this and the threshold may hold an unboxed object, which would
 # teach a trainer that the thing is background.
 DOUBT = 0.7  # of the threshold
+NOTHING_FOUND = "not sure: no concept was found in it"
 
 
-def box_photos(
-    model: Model,
-    photos: Sequence[Photo],
-    annotated: Container[str],
-    index: Index | None,
-    min_score: float,
-    val_share: float,
-    reporter: Reporter,
-) -> list[Item]:
-    """The `annotated` photos are never left out."""
-    present = [photo for photo in photos if is_present(photo.path)]
-    if not present:
-        raise SightloreError(
-            f"The model's photos are gone, such as {photos[0].path}. "
-            "Name their folder with --photos."
-        )
-    by_path = {str(photo.path): photo for photo in present}
-    expected = {c.name: {e.file for e in c.variants[0].examples} for c in model.concepts}
-
-    def is_complete(found: PhotoDetections) -> bool:
-        name, boxed = by_path[str(found.file)].name, {d.concept for d in found.detections}
-        sure = all(detection.score >= min_score for detection in found.detections)
-        return name in annotated or (
-            sure and all(c in boxed for c, names in expected.items() if name in names)
-        )
-
-    results = model.detect_photos([photo.path for photo in present], DOUBT * min_score, index=index)
-    complete = [
-        replace(found, detections=[d for d in found.detections if d.score >= min_score])
-        for found in results
-        if isinstance(found, PhotoDetections) and is_complete(found)
-    ]
-    if not complete:
-        raise SightloreError("No photo has all of its objects surely boxed. Lower --min-score.")
-    if len(complete) < len(photos):
-        reporter.note(
-            f"Left out: {len(present) - len(complete)} photos that may hold an unboxed object, "
-            f"and {len(photos) - len(present)} that are gone."
-        )
-    chosen = [by_path[str(found.file)] for found in complete]
-    splits = _split(relative_groups(chosen), val_share)
-    return [
-        Item(f"{k + 1:06}", splits[k], chosen[k], found.width, found.height, found.detections)
-        for k, found in enumerate(complete)
+def whole_collection(config: TrainingConfig) -> list[Photo]:
+    """Of a very large source, a model lists only the sample that it learned from."""
+    source, quiet = Path(config.source), Reporter(quiet=True)
+    own = config.source not in ("", *defaults.SERVICES) and source.exists()
+    if not own or len(config.photos) < SHORTEST_LIST * 0.9:
+        return config.photos
+    index = open_if_whole(Path(config.index)) if config.index else None
+    exclusions = Exclusions(config.excluded_phrases, list(map(Term.parse, config.concepts)))
+    listed = {photo.name for photo in config.photos}
+    return config.photos + [
+        photo
+        for photo in (index or FolderSource(source)).photos(quiet)[0]
+        if photo.name not in listed and not exclusions.first_in(photo.texts)
     ]
 
 
-def _split(groups: Sequence[int], val_share: float) -> list[str]:
-    """Whole groups go to val, in a seeded order, while they fit."""
-    sizes = np.bincount(groups)
-    room = max(1, round(val_share * len(groups))) if val_share and len(sizes) > 1 else 0
-    in_val: set[int] = set()
-    for group in np.random.default_rng(0).permutation(len(sizes)).tolist():
-        if sizes[group] <= room and len(in_val) + 1 < len(sizes):
-            in_val.add(group)
-            room -= sizes[group]
-    return ["val" if group in in_val else "train" for group in groups]
+def usual_keep(source: str) -> str:
+    """A folder's owner chose its photos. A search brings many that nobody wants."""
+    return "sure" if source in defaults.SERVICES else "all"
+
+
+@dataclass(frozen=True)
+class Policy:
+    thresholds: Mapping[str, float]  # by concept
+    only_sure: bool = False
+    dropped: Mapping[str, str] = field(default_factory=dict)  # why learning did without a photo
+    expected: Mapping[str, list[str]] = field(default_factory=dict)  # the concepts learned from it
+    unused: Mapping[str, str] = field(default_factory=dict)  # why none was
+    ran_on_all: bool = True  # an ensemble is run on only some photos while it is tuned
+
+    @classmethod
+    def of(cls, model: Model, thresholds: Mapping[str, float], keep: str) -> "Policy":
+        expected: dict[str, list[str]] = {}
+        for concept in model.concepts:
+            for example in concept.variants[0].examples:
+                expected.setdefault(example.file, []).append(concept.name)
+        dropped = {each.file: each.reason for each in model.dropped_photos}
+        unused = {each.file: each.reason for c in model.concepts for each in c.dropped_photos}
+        return cls(thresholds, keep == "sure", dropped, expected, unused, not model.ensemble)
+
+    def threshold(self, concept: str) -> float:
+        return self.thresholds.get(concept, defaults.MIN_SCORE)
+
+    def refusal(self, photo: Photo, known: Annotations | None) -> str:
+        """Why the photo is left out whatever is found in it, or ""."""
+        reason = self.dropped.get(photo.name, "")
+        if reason == "excluded" or reason.endswith(", which is excluded"):
+            return reason
+        if known:
+            return ""
+        if reason.startswith("excluded") or (reason and (self.only_sure or photo.url)):
+            return reason
+        if self.only_sure and self.ran_on_all and photo.name not in self.expected:
+            return self.unused.get(photo.name, NOTHING_FOUND)
+        return ""
+
+    def label(
+        self, photo: Photo, found: PhotoDetections, known: Annotations | None
+    ) -> LabelledPhoto:
+        """`found` already obeys what is `known`. An annotated photo is never in doubt."""
+        sure: list[Detection] = []
+        doubtful: list[Detection] = []
+        for each in found.detections:
+            if each.score >= DOUBT * (least := self.threshold(each.concept)):
+                (sure if each.score >= least else doubtful).append(each)
+        checked, reason = bool(known and known.complete), self.refusal(photo, known)
+        labelled = LabelledPhoto(photo, found.width, found.height, sure, doubtful, checked, reason)
+        if reason or known or not self.only_sure:
+            return labelled
+        if doubtful:
+            return replace(labelled, left_out="not sure: it has a doubtful box")
+        if lacking := set(self.expected.get(photo.name, ())) - {each.concept for each in sure}:
+            return replace(labelled, left_out=f"not sure: it has no box of {min(lacking)}")
+        return labelled

@@ -1,29 +1,59 @@
-"""`export`: choose the photos, and write the result whole or not at all."""
+"""`export`: label the photos, and write the result whole or not at all."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 from sightlore.common import defaults
-from sightlore.common.arguments import as_list
+from sightlore.common.arguments import as_list, require_one_of
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import (
     PathLike,
     require_absent,
     require_vacant,
+    text_as_path,
     write_folder,
     write_whole,
 )
 from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
-from sightlore.concepts.datasets.dataset import Dataset
-from sightlore.concepts.datasets.writing import LAYOUTS, credits
-from sightlore.concepts.export.labelling import box_photos
+from sightlore.concepts.config import TrainingConfig
+from sightlore.concepts.datasets.items import Dataset, Item, LabelledPhoto, file_names
+from sightlore.concepts.datasets.writing import LAYOUTS, REPORT, Files, tables
+from sightlore.concepts.export.labelling import DOUBT, Policy, usual_keep, whole_collection
+from sightlore.concepts.export.splitting import split_photos
 from sightlore.concepts.features.index import open_if_whole
 from sightlore.concepts.model import Model
+from sightlore.concepts.records import DroppedPhoto, Photo, PhotoDetections
+from sightlore.concepts.reports.reasons import kind_of_reason
 from sightlore.concepts.sources.licences import licence_code, parse_licences
 from sightlore.concepts.sources.recovery import recover
 from sightlore.concepts.sources.screening import photo_digests
+from sightlore.media.archives import is_present
+
+GONE = "gone: it is not where it was"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How labelled photos are written."""
+
+    format: str
+    variants: str = defaults.VARIANT_MODES[0]
+    val_share: float = defaults.VAL_SHARE
+    licenses: str | Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.format not in defaults.FORMATS or self.variants not in defaults.VARIANT_MODES:
+            raise SightloreError(
+                f"Choose a format from {', '.join(defaults.FORMATS)}, and variants as "
+                f"{' or '.join(defaults.VARIANT_MODES)}."
+            )
+        if not 0 <= self.val_share < 1:
+            raise SightloreError("Give the share of photos in val from 0 to below 1.")
+        parse_licences(as_list(self.licenses))
 
 
 def export(
@@ -33,56 +63,146 @@ def export(
     *,
     variants: str = "attributes",
     val_share: float = defaults.VAL_SHARE,
-    min_score: float = defaults.MIN_SCORE,
+    min_score: float | Mapping[str, float] = defaults.MIN_SCORE,
+    keep: str | None = None,
     licenses: str | Sequence[str] = (),
     photos: PathLike | None = None,
     encoder: PathLike | None = None,
     reporter: Reporter | None = None,
 ) -> Path:
-    """Write the folder (or, for "onnx", the file) `out`, which must not hold anything yet."""
+    """Write the folder (or, for "onnx", the file) `out`, which must not hold anything yet.
+
+    `min_score` may give each concept its own. `keep` is "all" for every usable photo, or "sure"
+    for those with no doubtful box; it defaults to "all" for a folder and to "sure" for the web.
+    """
     reporter, target = reporter or Reporter(), Path(out)
-    if format not in defaults.FORMATS or variants not in defaults.VARIANT_MODES:
-        raise SightloreError(
-            f"Choose a format from {', '.join(defaults.FORMATS)}, and variants as "
-            f"{' or '.join(defaults.VARIANT_MODES)}."
-        )
-    if not (0 <= val_share < 1 and 0 < min_score <= 1):
-        raise SightloreError("Give --val-share and --min-score between 0 and 1.")
+    layout = Layout(format, variants, val_share, licenses)
+    require_one_of("choice of photos", keep or "all", defaults.KEEP_MODES)
     loaded = Model(Path(model), encoder, reporter)
+    thresholds = _thresholds(min_score, [concept.name for concept in loaded.concepts])
     (require_absent if format == "onnx" else require_vacant)(target)
     if format == "onnx":
         from sightlore.concepts.export.onnx_model import onnx_model
 
-        write_whole({target: onnx_model(loaded, min_score, reporter)})
+        if (least := min(thresholds.values())) < max(thresholds.values()):
+            reporter.note(f"An ONNX file has one threshold, so it takes the lowest: {least}.")
+        write_whole({target: onnx_model(loaded, least, reporter)})
         return target
 
-    config, licences = storage.read_config(loaded.path), parse_licences(as_list(licenses))
-    names = {e.file for concept in loaded.concepts for e in concept.variants[0].examples}
-    if loaded.ensemble:  # it has been run on only some of a large collection
-        names = {photo.name for photo in config.photos} - {
-            each.file for each in loaded.dropped_photos
-        }
-    chosen = [photo for photo in config.photos if photo.name in names or loaded.annotations]
-    if licences:
-        chosen = [p for p in chosen if p.credit and licence_code(p.credit.licence) in licences]
-        if not chosen:
-            raise SightloreError(f"No photo is under {', '.join(licences)}. Allow more licences.")
-    chosen = recover(chosen, config.source, photos, reporter)
-    digests = photo_digests(chosen) if loaded.annotations else [None] * len(chosen)
-    dropped = {each.file for each in loaded.dropped_photos}
-    annotated = {
-        p.name for p, digest in zip(chosen, digests, strict=True) if digest in loaded.annotations
-    } - dropped
-    chosen = [photo for photo in chosen if photo.name in names or photo.name in annotated]
+    config = storage.read_config(loaded.path)
+    if photos and config.source not in defaults.SERVICES:
+        config = replace(config, source=str(photos))
+    policy = Policy.of(loaded, thresholds, keep or usual_keep(config.source))
+    collection = recover(whole_collection(config), config.source, photos, reporter)
+    labelled = list(_label_all(collection, loaded, config, policy))
+    write_dataset(labelled, loaded, config, layout, target, reporter)
+    return target
+
+
+def write_dataset(
+    labelled: Sequence[LabelledPhoto],
+    model: Model,
+    config: TrainingConfig,
+    layout: Layout,
+    target: Path,
+    reporter: Reporter,
+) -> None:
+    labelled = _under_licences(labelled, parse_licences(as_list(layout.licenses)))
+    kept = [each for each in labelled if not each.left_out]
+    left_out = [DroppedPhoto(each.photo.name, each.left_out) for each in labelled if each.left_out]
+    if not kept:
+        raise SightloreError(
+            f"No photo can be exported ({_by_reason(left_out)}). Lower --min-score, or give "
+            "--keep all."
+        )
+    photos = [each.photo for each in kept]
+    named = zip(kept, file_names(photos), split_photos(photos, layout.val_share), strict=True)
+    items = [
+        Item(**vars(each), number=number, file_name=name, split=split)
+        for number, (each, name, split) in enumerate(named, 1)
+    ]
+    as_classes = layout.variants == "classes"
+    classes = [kind.name for c in model.concepts for kind in (c.variants if as_classes else [c])]
+    # A person may have boxed a concept that could not be learned.
+    classes += [d.variant if as_classes else d.concept for item in items for d in item.detections]
+    left_out += config.unfetched
+    dataset = Dataset(items, left_out, list(dict.fromkeys(classes)), as_classes, config.notice)
+    files = chain(LAYOUTS[layout.format](dataset, reporter), tables(dataset))
+    write_folder(target, _in_local_spelling(files))
+    _summarise(dataset, layout, reporter)
+
+
+def _thresholds(given: float | Mapping[str, float], concepts: list[str]) -> dict[str, float]:
+    own = given if isinstance(given, Mapping) else dict.fromkeys(concepts, given)
+    for concept, threshold in own.items():
+        require_one_of("concept", concept, concepts)
+        if not 0 < threshold <= 1:
+            raise SightloreError("Give --min-score between 0 and 1.")
+    return dict.fromkeys(concepts, defaults.MIN_SCORE) | dict(own)
+
+
+def _label_all(
+    photos: Sequence[Photo], model: Model, config: TrainingConfig, policy: Policy
+) -> Iterator[LabelledPhoto]:
+    digests = photo_digests(photos) if model.annotations else [None] * len(photos)
+    known = [model.annotations.get(digest or "") for digest in digests]
+    reasons = [
+        policy.refusal(photo, own) or ("" if is_present(photo.path) else GONE)
+        for photo, own in zip(photos, known, strict=True)
+    ]
+    wanted = [photo.path for photo, reason in zip(photos, reasons, strict=True) if not reason]
+    if GONE in reasons and not wanted:
+        raise SightloreError(
+            f"The model's photos are gone, such as {photos[reasons.index(GONE)].path}. "
+            "Name their folder with --photos."
+        )
     index = open_if_whole(Path(config.index)) if config.index else None
-    items = box_photos(loaded, chosen, annotated, index, min_score, val_share, reporter)
-    as_classes = variants == "classes"
-    kinds = [kind for c in loaded.concepts for kind in (c.variants if as_classes else [c])]
-    dataset = Dataset(
-        items, list(dict.fromkeys(kind.name for kind in kinds)), as_classes, config.notice
+    results = iter(
+        list(model.detect_photos(wanted, DOUBT * min(policy.thresholds.values()), index=index))
     )
-    write_folder(target, chain(LAYOUTS[format](dataset), credits(dataset)))
+    for photo, own, reason in zip(photos, known, reasons, strict=True):
+        if reason:
+            yield LabelledPhoto(photo, left_out=reason)
+        elif isinstance(found := next(results), PhotoDetections):
+            yield policy.label(photo, found, own)
+        else:
+            yield LabelledPhoto(photo, left_out=f"unreadable: {found.reason}")
+
+
+def _under_licences(labelled: Sequence[LabelledPhoto], licences: list[str]) -> list[LabelledPhoto]:
+    def is_allowed(photo: Photo) -> bool:
+        return not licences or bool(photo.credit and licence_code(photo.credit.licence) in licences)
+
+    if not any(is_allowed(each.photo) for each in labelled):
+        raise SightloreError(f"No photo is under {', '.join(licences)}. Allow more licences.")
+    return [
+        each if each.left_out or is_allowed(each.photo) else replace(each, left_out="other licence")
+        for each in labelled
+    ]
+
+
+def _in_local_spelling(files: Files) -> Files:
+    return ((str(text_as_path(name)), content) for name, content in files)
+
+
+def _by_reason(left_out: Sequence[DroppedPhoto]) -> str:
+    counts = Counter(kind_of_reason(each.reason) for each in left_out)
+    return ", ".join(f"{count} {kind}" for kind, count in counts.most_common())
+
+
+def _summarise(dataset: Dataset, layout: Layout, reporter: Reporter) -> None:
+    items = dataset.items
     sources = [detection.source for item in items for detection in item.detections]
     drawn = f", {sources.count('person')} of them a person's" * ("person" in sources)
     reporter.note(f"Exported {len(items)} photos with {len(sources)} boxes{drawn}.")
-    return target
+    if empty := sum(not item.detections for item in items):
+        reporter.note(f"Photos with no box, which are backgrounds: {empty}.")
+    if doubted := sum(bool(item.doubtful) for item in items):
+        reporter.note(
+            f"Photos with a box a little below the threshold, which may be an unboxed object: "
+            f"{doubted}. {REPORT} lists them."
+        )
+    if dataset.left_out:
+        reporter.note(f"Photos left out: {_by_reason(dataset.left_out)}. {REPORT} names each.")
+    if layout.val_share and all(item.split == "train" for item in items):
+        reporter.note("The photos are too few or too alike to split, so all are in train.")

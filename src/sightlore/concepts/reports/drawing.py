@@ -11,11 +11,11 @@ from PIL import Image, ImageDraw, ImageFont
 
 from sightlore.common.boxes import area, iou
 from sightlore.common.files import PathLike, write_whole
-from sightlore.concepts.records import Detection, PhotoDetections
+from sightlore.concepts.records import Box, Detection, PhotoDetections
+from sightlore.concepts.reports.colours import COLOURS
 from sightlore.media.images import open_picture
 
 LABELS_SHARE = 0.1  # of the picture, so that a crowd is not hidden by its labels
-_COLOURS = ("#ffd60a", "#4cc9f0", "#ff70a6", "#80ed99", "#ff9f1c", "#c8b6ff")
 _SIGNATURE = b"Drawn by Sightlore"
 
 
@@ -31,14 +31,16 @@ def draw(image: PathLike | Image.Image, detections: Sequence[Detection]) -> Imag
     for each in reversed(ranked):
         pen.rectangle(each.box, outline=colours[each.concept], width=max(2, size // 6))
         for part in each.parts:
-            pen.rectangle(part.box, outline=colours[each.concept])
+            _dashed(pen, part.box, colours[each.concept], dash=max(3, size // 3))
 
     font, taken = ImageFont.load_default(size), np.empty((0, 4))
     surest = {each.concept: each for each in reversed(ranked)}
     for each in sorted(ranked, key=lambda each: each is not surest[each.concept]):
         label = f" {each.variant} {each.score:.2f} "
         width, height = pen.textlength(label, font), size * 1.3
-        x, y = max(0, min(each.box[0], canvas.width - width)), max(0, each.box[1] - height)
+        x = max(0, min(each.box[0], canvas.width - width))
+        outside = (each.box[1] - height, each.box[3])  # above the box, or else below it
+        y = next((y for y in outside if 0 <= y <= canvas.height - height), 0)
         place = np.array([[x, y, x + width, y + height]])
         crowded = area(taken).sum() > LABELS_SHARE * canvas.width * canvas.height
         if not iou(place, taken).any() and (each is surest[each.concept] or not crowded):
@@ -48,12 +50,23 @@ def draw(image: PathLike | Image.Image, detections: Sequence[Detection]) -> Imag
     return canvas
 
 
+def _dashed(pen: ImageDraw.ImageDraw, box: Box, colour: str, dash: int) -> None:
+    """For a part, which would otherwise look like a second box of the whole."""
+    x0, y0, x1, y1 = box
+    for x in np.arange(x0, x1, 2 * dash).tolist():
+        for y in (y0, y1):
+            pen.line((x, y, min(x + dash, x1), y), colour)
+    for y in np.arange(y0, y1, 2 * dash).tolist():
+        for x in (x0, x1):
+            pen.line((x, y, x, min(y + dash, y1)), colour)
+
+
 def _colours(concepts: set[str]) -> dict[str, str]:
     """A concept keeps its colour from photo to photo, unless another in the photo has it."""
     chosen: dict[str, str] = {}
     for concept in sorted(concepts):
-        usual = zlib.crc32(ascii(concept).encode()) % len(_COLOURS)
-        chosen[concept] = min(_COLOURS[usual:] + _COLOURS[:usual], key=[*chosen.values()].count)
+        usual = zlib.crc32(ascii(concept).encode()) % len(COLOURS)
+        chosen[concept] = min(COLOURS[usual:] + COLOURS[:usual], key=[*chosen.values()].count)
     return chosen
 
 
