@@ -1,7 +1,7 @@
 """`learn`: from names and a source of photos to a model on disk."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,9 +12,11 @@ from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, safe_name, text_as_path
 from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
+from sightlore.concepts.annotations import Annotations
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.corrections import (
     ExampleList,
+    with_annotations,
     with_boxes,
     with_examples,
     with_photos,
@@ -43,6 +45,7 @@ def learn(
     boxes: PathLike | None = None,
     examples: ExampleList = (),
     rejected: Example | Sequence[Example] = (),
+    annotations: Mapping[PathLike, Annotations] | None = None,
     exclude: str | Sequence[str] = (),
     sense: int = 1,
     licenses: str | Sequence[str] = (),
@@ -65,9 +68,10 @@ def learn(
 
     `boxes` is a COCO, VOC or YOLO dataset, whose photos are complete and whose classes are the
     default `concepts`. `rejected` are boxes that are wrong. `quick` tunes only the encoder's heads.
+    `annotations` are as for `revise`.
     """
     reporter = reporter or Reporter()
-    private = bool(examples) or boxes is not None
+    private = bool(examples or annotations) or boxes is not None
     if source is None:
         source = "" if private else defaults.SERVICES[0]
     on_web = isinstance(source, str) and source in defaults.SERVICES
@@ -118,7 +122,7 @@ def learn(
     if boxes is not None:
         # Examples come again after, or a complete photo would drop the boxes drawn on it.
         config = with_examples(with_boxes(config, truth, Path(boxes), reporter), as_list(examples))
-    config = with_rejected(config, as_list(rejected))
+    config = with_rejected(with_annotations(config, annotations or {}), as_list(rejected))
     return train_model(config, encoder, folder, reporter, quick=quick)
 
 

@@ -77,11 +77,17 @@ def is_copy(first: Path, second: Path) -> bool:
 
 def related_groups(thumbnails: Sequence[Thumbnail | None]) -> list[int]:
     """Each photo's group. Copies share one, and so do mirror images and slight crops."""
+    from scipy.sparse import csr_array, vstack
     from scipy.sparse.csgraph import connected_components
 
     blank = np.zeros(THUMBNAIL_SIZE * THUMBNAIL_SIZE * 3, np.float32)
     values = np.array([each.values if each else blank for each in thumbnails])
-    mirrored = values.reshape(-1, THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3)[:, :, ::-1]
-    related = values @ values.T > RELATIVE_CORRELATION * len(blank)
-    related |= values @ mirrored.reshape(values.shape).T > RELATIVE_CORRELATION * len(blank)
+    grids = values.reshape(-1, THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3)
+    mirrored, least = grids[:, :, ::-1].reshape(values.shape), RELATIVE_CORRELATION * len(blank)
+    related = vstack(
+        [
+            csr_array(np.maximum(block @ values.T, block @ mirrored.T) > least)
+            for block in np.split(values, range(512, len(values), 512))
+        ]
+    )
     return list(map(int, connected_components(related, directed=False)[1]))
