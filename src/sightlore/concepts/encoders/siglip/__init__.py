@@ -1,0 +1,1 @@
+"""SigLIP: a second opinion, which knows attributes and fine kinds but finds no boxes."""

@@ -1,0 +1,94 @@
+"""Embedding crops of photos, and phrases, with SigLIP. Both are cached."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from safetensors import safe_open
+
+from sightlore.common.arrays import Floats
+from sightlore.common.cache import Cache, file_digest
+from sightlore.common.parallel import map_in_order
+from sightlore.common.reporting import Reporter
+from sightlore.concepts.encoders.checkpoint import Checkpoint
+from sightlore.concepts.encoders.runtime import OnnxModel, Run, Runtime
+from sightlore.concepts.encoders.siglip import graphs
+from sightlore.concepts.features.extraction import stream_count
+from sightlore.media.images import image_digest, open_picture
+from sightlore.media.resizing import cut_patches
+
+RECIPE = 1  # see OWL-ViT's
+TEXT_LENGTH = 64  # it was trained with the padding attended to
+SIDE = graphs.GRID * graphs.PATCH
+
+
+class Siglip:
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, reporter: Reporter) -> None:
+        self._checkpoint, self._reporter = checkpoint, reporter
+        name = f"siglip-{file_digest(checkpoint.weights_file)[:16]}-{RECIPE}"
+
+        def model(tower: str, build: Callable[..., bytes]) -> OnnxModel:
+            def graph(quantised: bool, _: Reporter) -> bytes:
+                with checkpoint.weights() as weights:
+                    return build(weights, quantised)
+
+            return OnnxModel(f"{name}-{tower}", graph, runtime)
+
+        self._vision, self._text = model("v", graphs.vision_graph), model("t", graphs.text_graph)
+
+    def crops(self, photos: Sequence[Path], windows: Floats) -> Floats:
+        """(photos, width). `windows` are (photos, 4), as fractions."""
+
+        def patches(k: int) -> dict[str, np.ndarray]:
+            window = windows[k].round(2)
+            needed = SIDE / max(float((window[2:] - window[:2]).min()), 0.01)
+            image = open_picture(photos[k], at_least=int(needed)).pixels
+            box = tuple((window * (image.size * 2)).tolist())
+            crop = image.resize((SIDE, SIDE), Image.Resampling.BICUBIC, box)
+            return {"patches": cut_patches(crop, np.full(2, graphs.GRID), graphs.PATCH)}
+
+        keys = [f"{image_digest(p)}{w.round(2)}" for p, w in zip(photos, windows, strict=True)]
+        return self._embed(self._vision, keys, patches, "Looking again")
+
+    def phrases(self, texts: Sequence[str]) -> Floats:
+        def tokens(k: int) -> dict[str, np.ndarray]:
+            ids = self._tokenize(re.sub(r"[^\w\s]", " ", texts[k].lower()))
+            with safe_open(self._checkpoint.weights_file, "numpy") as file:
+                table = file.get_slice("text_model.embeddings.token_embedding.weight")
+                return {"tokens": np.vstack([table[id : id + 1] for id in ids])}
+
+        return self._embed(self._text, list(map(ascii, texts)), tokens, "Encoding phrases")
+
+    def _embed(
+        self,
+        model: OnnxModel,
+        keys: Sequence[str],
+        inputs: Callable[[int], dict[str, np.ndarray]],
+        label: str,
+    ) -> Floats:
+        cache = Cache(f"opinions-{model.key}")
+        stored = [cache.get(key) for key in keys]
+        if new := [k for k, each in enumerate(stored) if each is None]:
+            model.session(streams := stream_count(len(new)), self._reporter)
+            run: Run = model.runner(streams)
+
+            def embed(k: int) -> None:
+                stored[k] = value = run(inputs(k))["embedding"].tobytes()
+                cache.put(keys[k], value)
+
+            list(self._reporter.track(map_in_order(embed, new, streams), label, len(new)))
+        joined = b"".join(each or b"" for each in stored)
+        return np.frombuffer(joined, np.float32).reshape(-1, graphs.WIDTH)
+
+    @cached_property
+    def _tokenize(self) -> Callable[[str], list[int]]:
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(self._checkpoint.folder / "tokenizer.json"))
+        padding = tokenizer.token_to_id("<eos>") and tokenizer.token_to_id("<pad>")
+        tokenizer.enable_padding(length=TEXT_LENGTH, pad_id=1 if padding is None else padding)
+        tokenizer.enable_truncation(TEXT_LENGTH)
+        return lambda text: list(tokenizer.encode(text).ids)
