@@ -12,7 +12,7 @@ def test_a_crowd_stays_visible_and_its_concepts_differ_in_colour():
     ]
     pixels = np.array(draw(Image.new("RGB", (2000, 2000), "white"), crowd))
     assert (pixels == 255).all(axis=2).mean() > 0.7
-    assert len({(255, 255, 255), tuple(pixels[90, 20]), tuple(pixels[190, 20])}) == 3
+    assert len({(255, 255, 255), tuple(pixels[50, 10]), tuple(pixels[150, 10])}) == 3
 
 
 def test_a_part_is_dashed_and_a_label_keeps_off_its_object():
