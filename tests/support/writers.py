@@ -4,6 +4,7 @@ import json
 import threading
 
 from sightlore import Reporter
+from sightlore.common.files import write_folder
 from sightlore.common.locks import wait_for_lock
 from sightlore.common.model_folder import ModelFormat, read_part
 
@@ -45,6 +46,15 @@ def hold_lock(held, folder):
     with wait_for_lock(folder, QUIET):
         held.set()
         threading.Event().wait()
+
+
+def stall_in_export(begun, folder):
+    def files():
+        yield "a", b"a"
+        begun.set()
+        threading.Event().wait()
+
+    write_folder(folder, files())
 
 
 def add_examples(start, model, examples):

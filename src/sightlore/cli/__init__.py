@@ -1,12 +1,15 @@
 """The `sightlore` command. It parses, calls the library and prints."""
 
 import argparse
+import errno
 import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from sightlore.cli import fewshot, inference, phrases, progress, sharing, storage, tangram, training
+from sightlore.common.cache import cache_root
 from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import printable
 
@@ -26,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        return _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+        return _fail(_in_words(error))
     except KeyboardInterrupt:
         _fail("Interrupted. Run the same command again to resume.")
         return 130
@@ -41,6 +44,13 @@ def _parser() -> argparse.ArgumentParser:
     for subject in (training, inference, sharing, phrases, storage, tangram, progress, fewshot):
         subject.add_commands(commands)
     return parser
+
+
+def _in_words(error: OSError) -> str:
+    cause = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
+    if error.filename and Path(str(error.filename)).is_relative_to(cache_root()):
+        return f"{cause} That is in the cache. Clear it, or move it with SIGHTLORE_CACHE."
+    return f"{cause} Free some space, and run again." if error.errno == errno.ENOSPC else cause
 
 
 def _fail(message: str) -> int:

@@ -12,11 +12,12 @@ from pathlib import Path
 
 import platformdirs
 
-from sightlore.common.files import UNFINISHED, stamp, write_whole
+from sightlore.common.files import stamp, write_whole
+from sightlore.common.staging import PART_NAME
 
 # The folder may be one that also holds the user's own files, so only these forms count.
 _OWN_FILE = re.compile(
-    rf"[\w-]+/[0-9a-f]{{2}}/([0-9a-f]{{30}}|[0-9a-f]{{38}}|\.[0-9a-f]{{16}}{UNFINISHED})"
+    rf"[\w-]+/[0-9a-f]{{2}}/([0-9a-f]{{30}}|[0-9a-f]{{38}}|{PART_NAME})"
     r"|ngrams/([\w-]+\.tsv|googlebooks-[\w-]+)\.gz"
     r"|indexes/[0-9a-f]{16}/index\.sqlite(-journal)?"
 )
@@ -89,10 +90,12 @@ class Cache:
         write_whole({self._path(key): _checksum(value) + value}, durable=False)
 
     def get_or_make(self, key: str, make: Callable[[], bytes]) -> bytes:
+        """It also works where the cache is full or read-only, by making the value each time."""
         value = self.get(key)
         if value is None:
             value = make()
-            self.put(key, value)
+            with suppress(OSError):
+                self.put(key, value)
         return value
 
     def _path(self, key: str) -> Path:

@@ -1,26 +1,33 @@
 """Reading text, and writing files so that an interruption leaves the old ones whole."""
 
+import codecs
 import json
 import os
 import re
-import secrets
-import shutil
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from sightlore.common.errors import SightloreError
+from sightlore.common.staging import move, part_beside, sweep
 
 PathLike = str | os.PathLike[str]
-UNFINISHED = ".sightlore-part"
 
 
 def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise SightloreError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    return decode_text(path.read_bytes())
+
+
+def decode_text(content: bytes) -> str:
+    """As editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252, with any line ends."""
+    from bs4 import UnicodeDammit
+
+    if content in (b"", codecs.BOM_UTF8):  # the library would log a warning
+        return ""
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return re.sub(r"\r\n?", "\n", text or "")
 
 
 def stamp(file: Path) -> str:
@@ -40,36 +47,47 @@ def text_as_path(text: str) -> Path:
 
 def write_whole(contents: Mapping[Path, bytes], *, durable: bool = True) -> None:
     """Write every file beside its place, then move them into place in order."""
-    staged = {path: path.with_name(f".{secrets.token_hex(8)}{UNFINISHED}") for path in contents}
-    try:
-        for path, temporary in staged.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with temporary.open("wb") as file:
-                file.write(contents[path])
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-        for path, temporary in staged.items():
-            temporary.replace(path)
-    finally:
-        for temporary in staged.values():
-            temporary.unlink(missing_ok=True)
+    with ExitStack() as held:
+        parts = {}
+        for path, content in contents.items():
+            with writing(path):
+                sweep(path.parent, again=durable)
+                parts[path] = held.enter_context(part_beside(path))
+                with parts[path].open("wb") as file:
+                    file.write(content)
+                    if durable:
+                        file.flush()
+                        os.fsync(file.fileno())
+        for path, part in parts.items():
+            with writing(path):
+                move(part, path)
 
 
 def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
     """Fill an absent or empty folder. Nothing appears in it until every file has been written."""
-    staged = folder.absolute().with_name(f".{secrets.token_hex(8)}{UNFINISHED}")
-    try:
+    with ExitStack() as held:
+        with writing(folder):
+            sweep(folder.absolute().parent)
+            part = held.enter_context(part_beside(folder, folder=True))
         for name, content in files:
-            (staged / name).parent.mkdir(parents=True, exist_ok=True)
-            (staged / name).write_bytes(content)
-        if not folder.exists():
-            staged.rename(folder)
-            return
-        for entry in staged.iterdir():
-            entry.rename(folder / entry.name)
-    finally:
-        shutil.rmtree(staged, ignore_errors=True)
+            with writing(folder / name):
+                (part / name).parent.mkdir(parents=True, exist_ok=True)
+                (part / name).write_bytes(content)
+        with writing(folder):
+            if not folder.exists():
+                move(part, folder)
+                return
+            for entry in part.iterdir():
+                move(entry, folder / entry.name)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Make a failure name `path`. A full disk's names no file, and others name the hidden part."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
 
 
 def safe_name(text: str, otherwise: str) -> str:

@@ -8,7 +8,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,9 +16,10 @@ from typing import Any, TypeVar
 from safetensors import SafetensorError
 
 from sightlore.common.errors import SightloreError
-from sightlore.common.files import UNFINISHED, stamp, write_whole
+from sightlore.common.files import stamp, write_whole
 from sightlore.common.locks import LOCK_FILE, wait_for_lock
 from sightlore.common.reporting import Reporter
+from sightlore.common.staging import UNFINISHED
 
 T = TypeVar("T")
 MANIFEST = "model.json"
@@ -77,7 +78,8 @@ class ModelFormat:
             )
             for file in folder.iterdir():
                 if _is_leftover(file) and file.name not in named.values():
-                    file.unlink(missing_ok=True)
+                    with suppress(OSError):  # Windows keeps one that is open, until the next save
+                        file.unlink()
 
     def read(self, folder: Path, parse: Callable[[dict[str, Any]], T]) -> T:
         """`parse` is given the manifest. Whatever it fails on is reported as damage.

@@ -178,7 +178,7 @@ class Index:
 
     def _create(self, header: IndexHeader) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        with self._opened("rwc") as database, database:
+        with self._opened(create=True) as database, database:
             database.executescript(f"begin immediate; {_TABLES}")
             stored = database.execute("select facts from facts").fetchone()
             if not stored:
@@ -196,10 +196,12 @@ class Index:
                 database.execute("update facts set facts = ?", [header.to_json()])
 
     @contextmanager
-    def _opened(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
-        address = f"{(self.folder / FILE).absolute().as_uri()}?mode={mode}"
+    def _opened(self, *, create: bool = False) -> Iterator[sqlite3.Connection]:
+        file = (self.folder / FILE).absolute()  # not a URI: SQLite refuses one of a network share
         try:
-            with self._lock, closing(sqlite3.connect(address, PATIENCE, uri=True)) as database:
+            if not (create or file.is_file()):
+                raise ValueError(f"it lacks {FILE}")
+            with self._lock, closing(sqlite3.connect(file, PATIENCE)) as database:
                 yield database
         except (sqlite3.Error, TypeError, ValueError, KeyError) as error:
             if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):

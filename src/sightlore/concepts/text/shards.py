@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sightlore.common.errors import SightloreError
-from sightlore.common.files import write_whole
+from sightlore.common.files import write_whole, writing
 from sightlore.common.net.api import ServiceError
 from sightlore.common.net.client import Client, FetchError, endpoint_setting
 from sightlore.common.net.limits import Limits
@@ -85,7 +85,7 @@ def _piece(client: Client, url: str, start: int, length: int) -> tuple[bytes, in
 def _download(client: Client, url: str, file: Path, size: int, reporter: Reporter) -> None:
     # Kept compressed on disk, as a gzip stream cannot be taken up again in the middle.
     file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("ab") as partial:
+    with writing(file), file.open("ab") as partial:
         starts = range(partial.tell(), size, PIECE)
         for start in reporter.track(starts, f"Downloading {file.name}", len(starts)):
             partial.write(_piece(client, url, start, PIECE)[0])
