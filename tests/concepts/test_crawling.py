@@ -97,13 +97,20 @@ def test_a_dead_service_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("source", "path", "status", "body", "message"),
     [
-        ("commons", "/w/api.php", 200, b'{"error": {"code": "maxlag"}}', "Commons.*maxlag"),
+        ("commons", "/w/api.php", 200, b'{"error": {"code": "badvalue"}}', "Commons.*badvalue"),
         ("commons", "/w/api.php", 200, b'{"batchcomplete": true}', "has no photos"),
         ("openverse", "/v1/images/", 200, b"<html>", "Openverse.*not JSON"),
         ("searxng", "/search", 403, b"", "search.formats"),
+        ("searxng", "/search", 429, b"", "its limiter refuses.*pass_ip"),
+        ("openverse", "/v1/images/", 401, b'{"detail": "Expired."}', "'Expired.'.*12 hours"),
+        ("openverse", "/v1/images/", 429, b'{"detail": "Throttled."}', "quota.*'Throttled.'"),
     ],
 )
-def test_bad_answers_are_named(stand_in, tmp_path, source, path, status, body, message):
+def test_bad_answers_are_named(
+    stand_in, tmp_path, monkeypatch, source, path, status, body, message
+):
+    monkeypatch.setattr("sightlore.common.net.client.UNSTATED_WAIT", 0)
+    monkeypatch.setenv("SIGHTLORE_OPENVERSE_TOKEN", "old")
     stand_in().routes[path] = lambda request: request.reply(status, body)
     with pytest.raises(SightloreError, match=message):
         sightlore.learn("zorb", source=source, out=tmp_path / "m")
@@ -175,6 +182,7 @@ def test_the_viewer_is_asked_only_on_request(stand_in, unparsed, tmp_path):
 def test_licence_codes():
     names = ["CC BY-SA 3.0 de", "CC0", "Public domain", "CC BY-NC-ND 2.0", "by", "GFDL", ""]
     assert list(map(licence_code, names)) == ["by-sa", "cc0", "pd", "by-nc-nd", "by", None, None]
+    assert licence_code("No restrictions") == "pd"
 
 
 def shape(value, path=""):
@@ -197,7 +205,7 @@ def test_parsers_and_stand_in_agree_with_recorded_answers(stand_in, hosted):
     )
     assert "John S. Mosby" in first.texts
     old = commons.parse_hits(real["commons_imageinfo_v1"])
-    assert "Eckhard Henkel" in [hit.credit.author for hit in old]
+    assert old[1].credit.author == "Photo: Eckhard Henkel / Wikimedia Commons / CC BY-SA 3.0 DE"
     licences = [hit.credit.licence for hit in openverse.parse_hits(real["openverse_search"])]
     assert list(map(licence_code, licences)) == ["by-sa", "by-nc-nd", "pd"]
 

@@ -1,10 +1,21 @@
 """Keeping links from a search result away from this machine and its network."""
 
+import asyncio
 import ipaddress
 import socket
 from typing import Any
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_LOCAL_ENDINGS = (
+    ".localhost",
+    ".local",
+    ".internal",
+    ".intranet",
+    ".lan",
+    ".home",
+    ".corp",
+    ".arpa",
+)
 
 
 class PrivateAddress(Exception):
@@ -29,3 +40,18 @@ def public_socket(address_info: tuple[Any, ...]) -> socket.socket:
     if not is_public(host):
         raise PrivateAddress
     return socket.socket(family, kind, protocol)
+
+
+async def require_public(host: str) -> None:
+    """For a request through a proxy, which makes the connection itself."""
+    name = host.lower().rstrip(".")
+    if name.endswith(_LOCAL_ENDINGS) or not {".", ":"} & set(name):
+        raise PrivateAddress
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
+    except socket.gaierror:  # on many company networks, only the proxy can look up outside names
+        if ":" in name or name.rpartition(".")[2][:1].isdigit():  # an address in an odd spelling
+            raise PrivateAddress from None
+        return
+    if not all(is_public(str(address[0])) for *_, address in found):
+        raise PrivateAddress

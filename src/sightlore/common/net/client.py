@@ -16,25 +16,18 @@ import aiohttp
 from yarl import URL
 
 from sightlore.common.errors import SightloreError
-from sightlore.common.net.addresses import PrivateAddress, public_socket
+from sightlore.common.net.addresses import PrivateAddress, public_socket, require_public
 from sightlore.common.net.limits import Gate, Limits
+from sightlore.common.net.proxies import proxy_for
 
 ATTEMPTS = 3
 BACKOFF = 0.5  # seconds before the second attempt; it doubles
 UNSTATED_WAIT = 5.0  # after a 429 with no Retry-After
 LONGEST_WAIT = 90.0  # a service that asks for more has run out of quota for us
+REFUSALS = 3  # such answers in a row, after which nothing more is asked under that quota
 MAX_REDIRECTS = 5
 # A body that is this slow after this long will not make its deadline, and is holding a slot.
 DRIP_SECONDS, DRIP_BYTES_A_SECOND = 4.0, 2000
-
-
-class FetchError(Exception):
-    """Its message completes the sentence "It failed: ..."."""
-
-    def __init__(self, reason: str, *, passing: bool = False, quota: bool = False) -> None:
-        super().__init__(reason)
-        self.passing = passing  # it may work another time
-        self.quota = quota
 
 
 @dataclass(frozen=True)
@@ -42,6 +35,31 @@ class Answer:
     status: int
     headers: Mapping[str, str]  # lower-case names; repeated headers are joined by newlines
     body: bytes
+
+
+class FetchError(Exception):
+    """Its message completes the sentence "It failed: ..."."""
+
+    def __init__(self, reason: str, *, passing: bool = False, answer: Answer | None = None) -> None:
+        super().__init__(reason)
+        self.passing = passing  # it may work another time
+        self.answer = answer
+
+
+class LongWait(FetchError):
+    """The server asks for a longer wait than a run can make."""
+
+
+class QuotaSpent(LongWait):
+    """It has asked that so often that the request was not sent."""
+
+
+@dataclass(frozen=True)
+class _Request:
+    url: str
+    headers: Mapping[str, str]
+    quota: str
+    busy: Callable[[Answer], str | None]
 
 
 def contact() -> str:
@@ -82,11 +100,23 @@ class Client:
         self._loop.close()
 
     def get(
-        self, url: str, limits: Limits, headers: Mapping[str, str] | None = None, lane: str = ""
+        self,
+        url: str,
+        limits: Limits,
+        headers: Mapping[str, str] | None = None,
+        lane: str = "",
+        *,
+        quota: str = "",
+        busy: Callable[[Answer], str | None] = lambda _: None,
     ) -> Answer:
-        """Any final answer but a 429 or a 5xx. Requests in one `lane` share the limits."""
+        """Any final answer but a 429 or a 5xx. Requests in one `lane` share the limits.
+
+        Within it, the server may count each `quota` apart. `busy` gives the reason if an answer
+        means "try again" although its status does not say so.
+        """
         gate = self._gates.setdefault((limits, lane), Gate(limits))
-        future = asyncio.run_coroutine_threadsafe(self._retry(url, gate, headers or {}), self._loop)
+        request = _Request(url, headers or {}, quota, busy)
+        future = asyncio.run_coroutine_threadsafe(self._retry(request, gate), self._loop)
         try:
             while not (future.done() or wait([future], timeout=0.2).done):
                 self._while_waiting()
@@ -96,25 +126,31 @@ class Client:
         finally:
             future.cancel()
 
-    async def _retry(self, url: str, gate: Gate, headers: Mapping[str, str]) -> Answer:
+    async def _retry(self, request: _Request, gate: Gate) -> Answer:
         for attempt in range(ATTEMPTS):
             pause = BACKOFF * 2**attempt
             try:
                 async with gate.admit():
+                    if gate.refusals[request.quota] >= REFUSALS:
+                        raise QuotaSpent("its server keeps asking to wait", passing=True)
                     async with asyncio.timeout(gate.limits.deadline):
-                        answer = await self._follow(url, gate, headers)
-                    if answer.status != 429 and answer.status < 500:
+                        answer = await self._follow(request.url, gate, request.headers)
+                    if not (failure := _refusal(answer, request, gate, attempt)):
+                        gate.refusals[request.quota] = 0
                         return answer
-                    failure = _refusal(answer, gate, attempt)
             except TimeoutError:
                 raise FetchError("it took too long", passing=True) from None
             except PrivateAddress:
                 raise FetchError("it leads to a private address") from None
+            except aiohttp.ClientHttpProxyError as error:
+                raise _proxy_refusal(error.status) from None
+            except aiohttp.ClientProxyConnectionError:
+                failure = FetchError("no answer from the proxy", passing=True)
             except (aiohttp.ClientError, OSError, ValueError) as error:
                 failure = FetchError(f"no answer ({type(error).__name__})", passing=True)
             if attempt + 1 < ATTEMPTS:
                 await asyncio.sleep(pause)
-        raise failure
+        raise failure or FetchError("no answer", passing=True)
 
     async def _follow(self, link: str, gate: Gate, headers: Mapping[str, str]) -> Answer:
         url = _web_url(link)
@@ -123,7 +159,12 @@ class Client:
                 raise FetchError("it is not a web address")
             trusted = _origin(url) == self._trusted
             sent = {k: v for k, v in headers.items() if trusted or k != "Authorization"}
-            async with self._session(trusted).get(url, headers=sent, allow_redirects=False) as got:
+            if (proxy := proxy_for(url)) and not trusted:
+                await require_public(url.raw_host or "")
+            session = self._session(guarded=not (trusted or proxy))
+            async with session.get(url, headers=sent, proxy=proxy, allow_redirects=False) as got:
+                if got.status == 407:
+                    raise _proxy_refusal(got.status)
                 if not (300 <= got.status < 400 and "Location" in got.headers):
                     names = {name.lower() for name in got.headers}
                     received = {name: "\n".join(got.headers.getall(name)) for name in names}
@@ -131,16 +172,16 @@ class Client:
                 url = _web_url(str(url.join(URL(got.headers["Location"]))))
         raise FetchError("it redirects too often")
 
-    def _session(self, trusted: bool) -> aiohttp.ClientSession:
-        if trusted not in self._sessions:
+    def _session(self, *, guarded: bool) -> aiohttp.ClientSession:
+        if guarded not in self._sessions:
             who = f" ({quote(contact(), safe=' @:/;,+=?&')})" if contact() else ""
-            self._sessions[trusted] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(socket_factory=None if trusted else public_socket),
+            self._sessions[guarded] = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(socket_factory=public_socket if guarded else None),
                 headers={"User-Agent": f"Sightlore/{version('sightlore')}{who}"},
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
             )
-        return self._sessions[trusted]
+        return self._sessions[guarded]
 
     async def _close(self) -> None:
         running = asyncio.all_tasks() - {asyncio.current_task()}
@@ -164,19 +205,27 @@ def _web_url(link: str) -> URL | None:
         return None
 
 
-def _refusal(answer: Answer, gate: Gate, attempt: int) -> FetchError:
-    """Hold back every request to a service that asks us to wait."""
+def _refusal(answer: Answer, request: _Request, gate: Gate, attempt: int) -> FetchError | None:
+    """None for a final answer. Hold back every request to a service that asks us to wait."""
+    if not (busy := request.busy(answer)) and answer.status != 429 and answer.status < 500:
+        return None
     stated = answer.headers.get("retry-after", "").strip()
     if stated.isdecimal():
         seconds = float(stated)
     elif date := parsedate_tz(stated):
         seconds = mktime_tz(date) - time.time()
     else:
-        seconds = UNSTATED_WAIT * 3**attempt * (answer.status == 429)
+        seconds = UNSTATED_WAIT * 3**attempt * bool(busy or answer.status == 429)
     if seconds > LONGEST_WAIT:
-        raise FetchError(f"it asks to wait {seconds / 60:.0f} minutes", passing=True, quota=True)
+        gate.refusals[request.quota] += 1
+        raise LongWait(f"it asks to wait {seconds / 60:.0f} minutes", passing=True, answer=answer)
     gate.close_for(seconds)
-    return FetchError(f"HTTP {answer.status}", passing=True)
+    return FetchError(busy or f"HTTP {answer.status}", passing=True, answer=answer)
+
+
+def _proxy_refusal(status: int) -> FetchError:
+    hint = "; give it a name and password, as in http://name:password@proxy" * (status == 407)
+    return FetchError(f"the proxy answers HTTP {status}{hint}", passing=True)
 
 
 async def _read(response: aiohttp.ClientResponse, gate: Gate) -> bytes:

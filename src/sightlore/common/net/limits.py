@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -27,6 +27,7 @@ class Gate:
         self._starts: deque[float] = deque(maxlen=limits.per_minute or 1)
         self._closed_until = 0.0
         self._bandwidth_free_at = 0.0
+        self.refusals = Counter[str]()  # by quota: the answers in a row that asked for a long wait
 
     @asynccontextmanager
     async def admit(self) -> AsyncIterator[None]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from sightlore.common.errors import UnreadableImage
 from sightlore.common.files import write_whole
 from sightlore.common.net.api import ServiceError
-from sightlore.common.net.client import Client, FetchError
+from sightlore.common.net.client import Client, FetchError, LongWait, QuotaSpent
 from sightlore.common.parallel import map_in_order
 from sightlore.concepts.records import DroppedPhoto, Photo
 from sightlore.concepts.sources.services.service import Service
@@ -51,15 +51,17 @@ def download(
 
     failures = 0
     for photo, error in map_in_order(fetch, photos, WORKERS):
-        failures = failures + 1 if error and error.passing else 0
-        if error and (failures >= FAILURES_IN_A_ROW or (error.quota and service.shared_downloads)):
-            raise ServiceError(service.api.title, f"its photos do not come ({error})")
+        if not (isinstance(error, LongWait) and service.is_rationed(photo.url)):
+            failures = failures + 1 if error and error.passing else 0
+            if failures >= FAILURES_IN_A_ROW or isinstance(error, QuotaSpent):
+                raise ServiceError(service.api.title, f"its photos do not come ({error})")
         yield DroppedPhoto(photo.name, f"not downloaded: {error}") if error else photo
 
 
 def _fetch(url: str, service: Service, client: Client) -> bytes:
     host = "" if service.shared_downloads else url.split("/")[2]
-    answer = client.get(url, service.downloads, lane=host)
+    quota = "rationed" if service.is_rationed(url) else ""
+    answer = client.get(url, service.downloads, lane=host, quota=quota)
     if answer.status != 200:
         raise FetchError(f"HTTP {answer.status}", passing=answer.status == 403)
     if opts_out(answer.headers.get("x-robots-tag", "")):

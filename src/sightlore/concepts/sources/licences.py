@@ -14,7 +14,10 @@ def licence_code(name: str) -> str | None:
     words = re.findall(r"cc0|[a-z]+", name.lower())
     if "cc0" in words or words[:2] == ["cc", "zero"]:
         return "cc0"
-    if words[:2] == ["public", "domain"] or words[:1] in (["pd"], ["pdm"]):
+    # "No restrictions" is Commons' name for Flickr's "no known copyright restrictions".
+    if words[:2] in (["public", "domain"], ["no", "restrictions"], ["no", "known"]) or words[
+        :1
+    ] in (["pd"], ["pdm"]):
         return "pd"
     code = "-".join(term for term in ("by", "nc", "sa", "nd") if term in words)
     return code if code in CODES and words[0] in ("cc", "by") else None

@@ -12,6 +12,7 @@ from sightlore.concepts.sources.services.service import LONGEST_TEXT, Hit, web_l
 
 DEFAULT_URL = "https://api.openverse.org/v1/images/"
 MOST_RESULTS = 240
+RENEW = "a token lasts 12 hours, so put a new one in SIGHTLORE_OPENVERSE_TOKEN, or unset that"
 
 
 class Openverse:
@@ -29,7 +30,11 @@ class Openverse:
             endpoint_setting("SIGHTLORE_OPENVERSE_URL", DEFAULT_URL),
             Limits(1, deadline=60, max_bytes=20_000_000, per_minute=100 if token else 20),
             headers={"Authorization": f"Bearer {token}"} if token else {},
+            statuses={401: ("it refuses the token", RENEW)} if token else {},
         )
+
+    def is_rationed(self, url: str) -> bool:
+        return True
 
     def pages(self, client: Client, words: str, licences: Sequence[str]) -> Iterator[list[Hit]]:
         query: dict[str, Any] = {"q": words, "page_size": self._page_size}

@@ -13,6 +13,7 @@ from sightlore.common.net.limits import Limits
 from sightlore.concepts.records import Credit
 
 LONGEST_TEXT = 500  # characters; further down, a description is about other things
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Hit:
     texts: tuple[str, ...]
     credit: Credit
     year: int | None = None
+    is_original: bool = True  # and not a smaller copy that the service made
 
 
 class Service(Protocol):
@@ -31,6 +33,9 @@ class Service(Protocol):
     searches: int  # requests that one run may make: about five minutes' worth
     notice: str  # for the atlas and exports
     advice: str  # for the user, if any
+
+    def is_rationed(self, url: str) -> bool:
+        """Whether its host may refuse photos like this one for long, while it serves the rest."""
 
     def pages(self, client: Client, words: str, licences: Sequence[str]) -> Iterator[list[Hit]]:
         """One request a page, made only when that page is wanted."""
@@ -43,8 +48,12 @@ def plain_words(text: str) -> str:
 
 def plain_text(markup: object) -> str:
     page = LexborHTMLParser(str(markup or ""))
-    for hidden in page.css("script, style, [style*='none']"):
-        hidden.decompose()
+    for element in page.css("script, style, [style]"):
+        if element.tag in ("script", "style") or _HIDDEN.search(element.attrs.get("style") or ""):
+            element.decompose(recursive=False)
+    for block in page.css("br, hr, p, div, li, dt, dd, td, th, h1, h2, h3, h4, h5, h6"):
+        block.insert_before(" ")
+        block.insert_after(" ")
     return " ".join(page.text().split())[:LONGEST_TEXT]
 
 
