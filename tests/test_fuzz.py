@@ -94,7 +94,7 @@ def harmless_json(draw, value, indents=(None, 0, 2)):
             return {key: shuffled(each[key]) for key in rng.sample(list(each), len(each))}
         return list(map(shuffled, each)) if isinstance(each, list | tuple) else each
 
-    extra = draw(st.dictionaries(st.just("comment"), st.text(max_size=4) | st.integers()))
+    extra = draw(st.dictionaries(st.just("checked"), st.text(max_size=4) | st.integers()))
     text = json.dumps(shuffled(value | extra), indent=draw(st.sampled_from(indents)))
     return draw(restyled(text.encode()))
 

@@ -1,10 +1,13 @@
 import io
 import struct
+import threading
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageCms, ImageDraw, ImageFile
+from PIL import Image, ImageCms, ImageDraw, ImageFile, ImageOps
 from places import STORED
 
 from sightlore import Reporter
@@ -12,7 +15,9 @@ from sightlore.common.cache import Cache, file_digest
 from sightlore.common.errors import UnreadableImage
 from sightlore.concepts.records import Photo
 from sightlore.concepts.sources.screening import screen
-from sightlore.media.images import open_picture
+from sightlore.media import images
+from sightlore.media.budget import PixelBudget
+from sightlore.media.images import held_picture, open_picture
 
 
 @pytest.mark.parametrize("at_least", [None, 8])
@@ -52,6 +57,96 @@ def test_a_stroke_on_a_transparent_ground_stays_visible(tmp_path, mode, ink, gro
     image.convert(mode).save(tmp_path / "a.png")
     grey = open_picture(tmp_path / "a.png").pixels.convert("L")
     assert [grey.getpixel((8, y)) for y in (8, 1)] == pytest.approx([ink, ground], abs=4)
+
+
+SCENE = np.asarray(Image.merge("RGB", [Image.linear_gradient("L").rotate(a) for a in (0, 90, 180)]))
+SCENE = np.ascontiguousarray(SCENE[::4, ::8])
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_is_applied_once(kind, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(SCENE).save(file := io.BytesIO(), kind, exif=exif)
+    wanted = ImageOps.exif_transpose(Image.open(file)).convert("RGB")
+    for picture in (first := open_picture(file.getvalue()), open_picture(first.pixels)):
+        assert (picture.width, picture.height) == wanted.size
+        assert np.array_equal(picture.pixels, wanted)
+
+
+def entries(*tags):
+    """An EXIF directory of (tag, type, count, four bytes)."""
+    packed = b"".join(struct.pack("<HHI4s", *tag) for tag in tags)
+    return struct.pack("<H", len(tags)) + packed + bytes(4)
+
+
+@pytest.mark.parametrize(
+    ("tag", "rest"),
+    [
+        ((0x0128, 2, 2, b"2"), b""),  # ResolutionUnit as text
+        ((0x8825, 4, 1, b"\x26"), entries((6, 5, 1, b"\x38")) + bytes(8)),  # an altitude of 0/0
+        ((0x8825, 4, 1, b"\x26"), entries((5, 5, 1, b"\x38")) + bytes(8)),
+        ((0x8769, 2, 3, b"ab"), b""),  # a pointer as text
+        ((0x8769, 4, 1, b"\xff\xff"), b""),  # one that leads nowhere
+    ],
+)
+def test_odd_tags_do_not_spoil_a_photo(tag, rest):
+    exif = b"Exif\0\0II*\0\x08\0\0\0" + entries((0x0112, 3, 1, b"\x06"), tag) + rest
+    Image.new("RGB", (80, 40)).save(file := io.BytesIO(), "JPEG", exif=exif)
+    assert open_picture(file.getvalue()).pixels.size == (40, 80)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".pnm"])
+@pytest.mark.parametrize("colour", [False, True])
+@pytest.mark.parametrize(
+    ("gain", "offset"), [(1, 0), (4, 0), (16, 0), (64, 0), (257, 0), (3, 29000)]
+)
+def test_data_in_16_bits_looks_like_its_8_bit_twin(suffix, colour, gain, offset):
+    twin = SCENE if colour else SCENE[..., [0, 0, 0]]
+    deep = (twin[..., ::-1] if colour else twin[..., 0]).astype(np.uint16) * gain + offset
+    shown = open_picture(cv2.imencode(suffix, deep)[1].tobytes()).pixels
+    assert np.abs(np.asarray(shown, int) - twin).max() <= 8
+
+
+@pytest.mark.parametrize("kind", [np.uint16, np.int32, np.float32])
+def test_a_small_warm_thing_shows_despite_a_hot_and_a_dead_pixel(tmp_path, kind):
+    values = np.random.default_rng(0).normal(7500, 3, (200, 200)).astype(kind)
+    values[50:54, 50:54], values[9, 9], values[20, 20] = 7900, 65535, 0
+    Image.fromarray(values).save(tmp_path / "a.tif")
+    shown = np.asarray(open_picture(tmp_path / "a.tif").pixels)
+    assert (shown[52, 52, 0], np.median(shown) < 10) == (255, True)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "I;16"])
+def test_a_large_image_is_the_same_in_strips_and_comes_reduced(tmp_path, monkeypatch, mode):
+    scene = Image.fromarray(SCENE)
+    (scene.convert("L") if mode == "I;16" else scene).convert(mode).save(file := tmp_path / "a.png")
+    whole = open_picture(file).pixels
+    monkeypatch.setattr(images, "LARGE_PIXELS", 600)
+    monkeypatch.setattr(images, "STRIP_PIXELS", 200)
+    assert np.array_equal(open_picture(file).pixels, whole)
+    small = open_picture(file, at_least=8)
+    assert (small.width, small.height) == (32, 64)
+    assert np.array_equal(small.pixels, whole.reduce(2))
+
+
+def test_threads_hold_only_so_many_pixels_at_once(tmp_path, monkeypatch):
+    Image.fromarray(SCENE).save(file := tmp_path / "a.png")
+    monkeypatch.setattr(images, "_BUDGET", PixelBudget(2 * 32 * 64))
+    active, counts, pair = [], [], threading.Barrier(2)
+
+    def work(_):
+        with held_picture(file):
+            active.append(1)
+            pair.wait(30)
+            open_picture(file)  # with the budget spent, a holder must not wait for itself
+            counts.append(len(active))
+            active.pop()
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(16)))
+    assert max(counts) == 2
 
 
 def test_a_colour_profile_is_applied(tmp_path):

@@ -1,37 +1,53 @@
-"""Photos inside img2dataset's shards, read in place.
+"""Files inside zip and tar archives, and photos inside Parquet files, read in place.
 
-Such a photo's path is its shard's path and then its name, as in `00000.tar/000000012.jpg`.
+Such a file's path is its archive's path and then its name, as in `00000.tar/000000012.jpg`.
 """
 
+import io
 import tarfile
-from collections import defaultdict
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import IO
 
 from sightlore.common.errors import SightloreError
-from sightlore.common.files import stamp
+from sightlore.common.files import stamp, text_as_path
+from sightlore.media import parquet
 
-SUFFIXES = (".tar", ".parquet")
-IMAGE_COLUMNS = ("jpg", "png", "webp")
+SUFFIXES = (".tar", ".parquet", ".zip")
 MAX_MEMBER_BYTES = 500_000_000
-MAX_CAPTION_BYTES = 100_000
+_ZIP_ENCRYPTED, _ZIP_UTF8 = 0x1, 0x800
+
+# In a tar, an offset and a size; in a zip, a number and a size; in Parquet, a group and a row.
+Place = tuple[int, int]
+
+
+class UnreadableMember(OSError):
+    """Its message is the reason."""
 
 
 @dataclass(frozen=True)
-class Member:
-    place: tuple[int, int]  # offset and size in a tar file; row group and row in a Parquet file
-    texts: tuple[str, ...]
+class Contents:
+    places: dict[str, Place]  # by name
+    refused: list[str]  # names that lead outside
 
 
 def is_shard_name(name: str) -> bool:
     return not name.startswith(".") and name.lower().endswith(SUFFIXES)
 
 
-def members(shard: Path) -> dict[str, Member]:
-    """By name, without the side files. A Parquet file that holds only metadata has none."""
-    return _members(shard, stamp(shard))
+def is_dataset_shard(shard: Path) -> bool:
+    """Whether a tool for datasets wrote it, where a person packs a folder."""
+    kind = shard.suffix.lower()
+    return kind == ".parquet" or (kind == ".tar" and shard.stem.isdigit())
+
+
+def contents(shard: Path) -> Contents:
+    """A Parquet file that holds no photos has none."""
+    return _contents(shard, stamp(shard))
 
 
 def shard_of(path: Path) -> Path | None:
@@ -41,78 +57,92 @@ def shard_of(path: Path) -> Path | None:
 def is_present(path: Path) -> bool:
     if not (shard := shard_of(path)):
         return path.is_file()
-    return path.relative_to(shard).as_posix() in members(shard)
+    with suppress(SightloreError):
+        return path.relative_to(shard).as_posix() in contents(shard).places
+    return False
 
 
-def read_bytes(path: Path) -> bytes:
-    """Of a file, or of a shard's member."""
-    shard = shard_of(path)
-    if not (shard and (member := members(shard).get(path.relative_to(shard).as_posix()))):
-        return path.read_bytes()
-    first, second = member.place
-    if shard.suffix.lower() == ".parquet":
-        return bytes(_row_group(shard, stamp(shard), first, path.suffix[1:])[second].as_py() or b"")
+def read_bytes(path: Path, most: int = -1) -> bytes:
+    with open_file(path) as file:
+        try:
+            return file.read(most)
+        except OSError:
+            raise
+        except Exception as error:  # each of a zip's decompressors has its own kind
+            raise UnreadableMember(f"it is damaged ({error})") from None
+
+
+def open_file(path: Path) -> IO[bytes]:
+    """A file, or an archive's member. Every failure is an OSError."""
+    if path.is_file() or not (shard := shard_of(path)):
+        if path.is_fifo():  # it would block for ever
+            raise UnreadableMember("it is a pipe, not a file")
+        return path.open("rb")
+    try:
+        place = contents(shard).places.get(path.relative_to(shard).as_posix())
+        if place is None:
+            raise UnreadableMember("it is missing")
+        return _open_member(shard, place)
+    except UnreadableMember:
+        raise
+    except Exception as error:
+        raise UnreadableMember(f"its archive is damaged ({error})") from None
+
+
+def _open_member(shard: Path, place: Place) -> IO[bytes]:
+    kind, (start, size) = shard.suffix.lower(), place
+    if kind == ".parquet":
+        return io.BytesIO(parquet.read_photo(shard, *place))
+    if size > MAX_MEMBER_BYTES:
+        raise UnreadableMember(f"it is larger than the limit of {MAX_MEMBER_BYTES // 10**6} MB")
+    if kind == ".zip":
+        archive = _open_zip(shard, stamp(shard))
+        if (entry := archive.infolist()[start]).flag_bits & _ZIP_ENCRYPTED:
+            raise UnreadableMember("it needs a password, so unpack its archive first")
+        try:
+            return archive.open(entry)
+        except NotImplementedError:
+            raise UnreadableMember("its compression is unusual, so unpack it first") from None
     with shard.open("rb") as file:
-        file.seek(first)
-        return file.read(second)
+        file.seek(start)
+        return io.BytesIO(file.read(size))
 
 
 @lru_cache(maxsize=16)
-def _members(shard: Path, _stamp: str) -> dict[str, Member]:
+def _contents(shard: Path, _stamp: str) -> Contents:
+    list_members = {".tar": _tar_members, ".zip": _zip_members, ".parquet": parquet.list_photos}
+    found = Contents({}, [])
     try:
-        found = (
-            _parquet_members(shard) if shard.suffix.lower() == ".parquet" else _tar_members(shard)
-        )
-    except (tarfile.TarError, OSError, ValueError) as error:
-        raise _damaged(shard, error) from None
-    return {name: member for name, member in found.items() if _stays_inside(name)}
-
-
-def _tar_members(shard: Path) -> dict[str, Member]:
-    places = {}
-    texts: dict[PurePosixPath, list[str]] = defaultdict(list)
-    with tarfile.open(shard, "r:") as tar:
-        for entry in filter(tarfile.TarInfo.isfile, tar):
-            name = PurePosixPath(entry.name)
-            if name.suffix == ".txt" and (file := tar.extractfile(entry)):
-                text = file.read(MAX_CAPTION_BYTES).decode("utf-8-sig", "replace")
-                texts[name.with_suffix("")] += text.splitlines()
-            elif name.suffix != ".json" and entry.size <= MAX_MEMBER_BYTES:
-                places[name] = entry.offset_data, entry.size
-    return {str(n): Member(place, tuple(texts[n.with_suffix("")])) for n, place in places.items()}
-
-
-def _parquet_members(shard: Path) -> dict[str, Member]:
-    from pyarrow.parquet import ParquetFile
-
-    found: dict[str, Member] = {}
-    with shard.open("rb") as file:
-        table = ParquetFile(file)
-        columns = set(table.schema_arrow.names)
-        suffix = next((column for column in IMAGE_COLUMNS if column in columns), None)
-        wanted = sorted(columns & {"key", "caption", "status"})
-        for group in range(table.num_row_groups if suffix else 0):
-            for k, row in enumerate(table.read_row_group(group, wanted).to_pylist()):
-                if row.get("status", "success") == "success":
-                    texts = tuple(str(row.get("caption") or "").splitlines())
-                    found[f"{row.get('key', len(found))}.{suffix}"] = Member((group, k), texts)
+        for name, place in list_members[shard.suffix.lower()](shard):
+            inner = PurePosixPath(name.replace("\\", "/"))
+            if PureWindowsPath(name).anchor or ".." in inner.parts:
+                found.refused.append(name)
+            else:
+                found.places[text_as_path(str(inner)).as_posix()] = place
+    except Exception as error:  # three libraries, with many kinds each
+        raise SightloreError(
+            f"{shard} is damaged ({error}). Make it again, or remove it."
+        ) from None
     return found
 
 
-@lru_cache(maxsize=2)
-def _row_group(shard: Path, _stamp: str, group: int, column: str) -> Any:
-    from pyarrow.parquet import ParquetFile
-
-    try:
-        with shard.open("rb") as file:
-            return ParquetFile(file).read_row_group(group, [column]).column(0)
-    except (OSError, ValueError) as error:
-        raise _damaged(shard, error) from None
+def _tar_members(shard: Path) -> Iterator[tuple[str, Place]]:
+    with tarfile.open(shard, "r:", encoding="utf-8") as tar:
+        for entry in filter(tarfile.TarInfo.isfile, tar):
+            yield entry.name, (entry.offset_data, entry.size)
 
 
-def _stays_inside(name: str) -> bool:
-    return not (name.startswith("/") or {"\\", ":"} & set(name) or ".." in name.split("/"))
+def _zip_members(shard: Path) -> Iterator[tuple[str, Place]]:
+    for number, entry in enumerate(_open_zip(shard, stamp(shard)).infolist()):
+        name = entry.filename
+        if not entry.flag_bits & _ZIP_UTF8:
+            with suppress(UnicodeError):  # macOS and Linux write UTF-8 without saying so
+                name = name.encode("cp437").decode()
+        if not name.endswith(("/", "\\")):
+            yield name, (number, entry.file_size)
 
 
-def _damaged(shard: Path, error: Exception) -> SightloreError:
-    return SightloreError(f"The shard {shard} is damaged ({error}). Make it again, or remove it.")
+@lru_cache(maxsize=4)
+def _open_zip(shard: Path, _stamp: str) -> zipfile.ZipFile:
+    """Kept open, as opening reads the whole list of members. Threads may share it."""
+    return zipfile.ZipFile(shard)

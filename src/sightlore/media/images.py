@@ -2,28 +2,45 @@
 
 import hashlib
 import io
+import math
 import os
+import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
+from typing import IO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from sightlore.common.cache import file_digest
 from sightlore.common.dates import year_taken
 from sightlore.common.errors import SightloreError, UnreadableImage
-from sightlore.common.files import natural_key
 from sightlore.media import archives
+from sightlore.media.budget import PixelBudget
+from sightlore.media.colours import LEAST_CONTRAST, display_range, rgb_converter, to_bytes
+from sightlore.media.folders import is_hidden, walk
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM")
 SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .png .webp .avif .heic .heif .tif .tiff .gif .bmp .ppm .pgm".split()
 )
 MAX_PIXELS = 250_000_000
-_QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations that swap width and height
+LARGE_PIXELS = 16_000_000  # a larger image is converted in strips, and may be reduced
+STRIP_PIXELS = 2_000_000
+_BUDGET = PixelBudget(MAX_PIXELS)
+_TURNS = {  # by EXIF orientation; from 5 on they swap width and height
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 @dataclass(frozen=True)
@@ -34,27 +51,13 @@ class Picture:
     year: int | None = None  # when it was taken, by its EXIF
 
 
-def is_hidden(name: str) -> bool:
-    return name.startswith((".", "__MACOSX", "@eaDir"))
-
-
 def is_image_name(name: str) -> bool:
     return not is_hidden(name) and Path(name).suffix.lower() in SUFFIXES
 
 
 def list_files(folder: Path, wanted: Callable[[str], bool] = is_image_name) -> list[Path]:
     """Every wanted file at or below `folder`, in order, without hidden files and folders."""
-    found: list[Path] = []
-    visited: set[Path] = set()
-    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_refuse_folder):
-        place = Path(parent).resolve()
-        if place in visited:
-            folders.clear()
-            continue
-        visited.add(place)
-        folders[:] = sorted(f for f in folders if not is_hidden(f))
-        found += [Path(parent, name) for name in names if wanted(name)]
-    return sorted(found)
+    return [file for file in walk(folder).files if wanted(file.name)]
 
 
 def require_images(folder: Path) -> list[Path]:
@@ -63,16 +66,6 @@ def require_images(folder: Path) -> list[Path]:
         raise SightloreError(f"{folder} {problem}. Name a folder of photos.")
     if not (found := list_files(folder)):
         raise SightloreError(f"{folder} has no photos. Name a folder with JPEG, PNG or the like.")
-    return found
-
-
-def expand_folders(paths: Iterable[Path]) -> list[Path]:
-    """Each folder gives way to its images, with 2.png before 10.png."""
-    found = []
-    for path in paths:
-        if not path.exists():
-            raise SightloreError(f"{path} does not exist.")
-        found += sorted(require_images(path), key=natural_key) if path.is_dir() else [path]
     return found
 
 
@@ -86,87 +79,135 @@ def image_digest(path: Path) -> str:
 def content_digest(path: Path) -> str:
     try:
         return hashlib.sha256(archives.read_bytes(path)).hexdigest()
-    except OSError:
-        raise UnreadableImage(path, "it is missing, or may not be read") from None
+    except OSError as error:
+        reason = "it is missing, or may not be read" if error.errno else str(error)
+        raise UnreadableImage(path, reason) from None
 
 
 def open_picture(
     source: Path | bytes | Image.Image, *, at_least: int | None = None, name: str = "the photo"
 ) -> Picture:
-    """Decode `source`. With `at_least`, a large JPEG may come smaller, down to that many pixels."""
-    if isinstance(source, Image.Image):
-        return _decode(source, None)
+    """Decode `source`. With `at_least`, a large one may come smaller, down to that many pixels."""
+    with held_picture(source, at_least=at_least, name=name) as picture:
+        return picture
+
+
+@contextmanager
+def held_picture(
+    source: Path | bytes | Image.Image, *, at_least: int | None = None, name: str = "the photo"
+) -> Iterator[Picture]:
+    """For threads that work on photos at full size: it counts as in flight until the block ends."""
+    with ExitStack() as held:
+        try:
+            if isinstance(source, Image.Image):
+                held.enter_context(_BUDGET.reserve(source.width * source.height))
+                picture = _decode(source, None, None)
+            else:
+                picture = _read(source, at_least, held)
+        except Exception as error:  # decoders raise nearly every kind, and no file may end a run
+            raise UnreadableImage(
+                source if isinstance(source, Path) else name, _reason(error)
+            ) from None
+        yield picture
+
+
+def open_header(file: IO[bytes]) -> ImageFile.ImageFile:
+    """No pixel is decoded yet."""
     _prepare_pillow()
-    label = name if isinstance(source, bytes) else source
-    try:
-        if isinstance(source, Path) and not source.is_file():
-            source = archives.read_bytes(source)
-        with Image.open(
-            io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS
-        ) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            return _decode(image, at_least)
-    except UnidentifiedImageError:
-        size = len(source) if isinstance(source, bytes) else source.stat().st_size
-        reason = "it is not an image" if size else "the file is empty"
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        reason = f"it has more than the limit of {MAX_PIXELS // 10**6} megapixels"
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
-        reason = getattr(error, "strerror", None) or f"it is damaged ({error})"
-    raise UnreadableImage(label, reason)
+    return Image.open(file, formats=FORMATS)
 
 
-def _decode(image: Image.Image, at_least: int | None) -> Picture:
-    width, height = image.size
+def _read(source: Path | bytes, at_least: int | None, held: ExitStack) -> Picture:
+    with io.BytesIO(source) if isinstance(source, bytes) else archives.open_file(source) as file:
+        if not file.read(1):
+            raise _Refused("the file is empty")
+        image = open_header(file)
+        if image.width * image.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        held.enter_context(_BUDGET.reserve(image.width * image.height))
+        return _decode(image, at_least, file)
+
+
+class _Refused(Exception):
+    """Its message is the reason."""
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, UnidentifiedImageError):
+        return "it is not an image"
+    if isinstance(error, Image.DecompressionBombError | Image.DecompressionBombWarning):
+        return f"it has more than the limit of {MAX_PIXELS // 10**6} megapixels"
+    if isinstance(error, MemoryError):
+        return "there is too little memory for it"
+    if isinstance(error, _Refused | archives.UnreadableMember):
+        return str(error)
+    return getattr(error, "strerror", None) or f"it is damaged ({error})"
+
+
+def _decode(image: Image.Image, at_least: int | None, file: IO[bytes] | None) -> Picture:
+    size = image.size
     drafted = at_least and image.draft("RGB", (at_least, at_least))
-    upright, exif = _as_rgb(ImageOps.exif_transpose(image)), image.getexif()
-    if not drafted:
-        width, height = upright.size
-    elif exif.get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
-        width, height = height, width
-    return Picture(upright, width, height, year_taken(exif))
+    cut = file is not None and _is_cut_to_8_bits(image)
+    image.load()  # a TIFF is turned upright here, and loses its orientation
+    width, height = size if drafted else image.size
+    orientation, year = 1, None
+    with suppress(Exception):  # broken tags do not spoil the pixels
+        orientation = int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    with suppress(Exception):
+        year = year_taken(image.getexif())
+    if file and cut:
+        image = _with_all_bits(image, file)
+    pixels = _as_rgb(image, at_least)
+    if orientation in _TURNS:
+        pixels = pixels.transpose(_TURNS[orientation])
+        width, height = (height, width) if orientation >= 5 else (width, height)
+    pixels.info = {}  # or opening these pixels would turn them again
+    return Picture(pixels, width, height, year)
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    if image.mode == "F" or image.mode.startswith("I"):  # Pillow would clip these to white
-        levels = np.nan_to_num(np.asarray(image, np.float32))
-        white = 65535 if image.mode != "F" else max(1, levels.max())
-        image = Image.fromarray(np.rint(levels.clip(0, white) * (255 / white)).astype(np.uint8))
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-        image = Image.alpha_composite(
-            Image.new("RGBA", image.size, _backdrop(image)), image
-        ).convert("RGB")
-    if profile and (transform := _to_srgb(profile, image.mode)):
-        return transform.apply(image)
-    return image.convert("RGB")
+def _as_rgb(image: Image.Image, at_least: int | None) -> Image.Image:
+    """A large one goes strip by strip, so that no step makes another copy of the whole."""
+    width, height = image.size
+    if width * height <= LARGE_PIXELS:
+        return rgb_converter(image)(image)
+    step = math.ceil(math.sqrt(width * height / STRIP_PIXELS))
+    sample = image.resize((-(-width // step), -(-height // step)), Image.Resampling.NEAREST)
+    convert = rgb_converter(sample)
+    factor = math.ceil(math.sqrt(width * height / LARGE_PIXELS))
+    factor = max(1, min(factor, min(width, height) // at_least)) if at_least else 1
+    rows = factor * max(1, STRIP_PIXELS // width // factor)
+    whole = Image.new("RGB", (-(-width // factor), -(-height // factor)))
+    for top in range(0, height, rows):
+        strip = convert(image.crop((0, top, width, min(height, top + rows))))
+        whole.paste(strip.reduce(factor), (0, top // factor))
+    return whole
 
 
-def _backdrop(image: Image.Image) -> str:
-    """White, unless all that is drawn would vanish on it, as an icon for a dark theme does."""
-    grey, alpha = np.asarray(image.convert("LA")).reshape(-1, 2).T
-    visible = alpha > 127
-    return "black" if 0 < visible.mean() < 1 and np.quantile(grey[visible], 0.02) > 215 else "white"
+def _is_cut_to_8_bits(image: Image.Image) -> bool:
+    """Pillow keeps only the high byte of 16-bit colour. Ask before it has decoded the file."""
+    layouts = str([tile.args for tile in getattr(image, "tile", [])[:1]])
+    return image.mode in ("RGB", "RGBA") and bool(re.search(r";16[BLN]|65535", layouts))
 
 
-@lru_cache(maxsize=8)
-def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None where viewers, too, would use the numbers as they are."""
-    try:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if "sRGB" in ImageCms.getProfileDescription(source):
-            return None
-        return ImageCms.buildTransform(
-            source, ImageCms.createProfile("sRGB"), mode, "RGB", flags=ImageCms.Flags.NOCACHE
-        )
-    except (OSError, ImageCms.PyCMSError):
-        return None
+def _with_all_bits(image: Image.Image, file: IO[bytes]) -> Image.Image:
+    """`image` itself, unless its high bytes show too little."""
+    import cv2
 
-
-def _refuse_folder(error: OSError) -> None:
-    raise SightloreError(f"Cannot list {error.filename}: {error.strerror}.")
+    bands = np.array(image.getextrema())[:3]
+    if bands.max() - bands.min() > LEAST_CONTRAST * 256:
+        return image
+    file.seek(0)
+    values = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if values is None or values.ndim != 3 or values.shape[1::-1] != image.size:
+        return image
+    colours, step = values[..., 2::-1], math.ceil(math.sqrt(values.size / LARGE_PIXELS))
+    levels = display_range(colours[::step, ::step])
+    strips = np.array_split(colours, step * step)
+    deep = Image.fromarray(np.concatenate([to_bytes(strip, levels) for strip in strips]))
+    if image.mode == "RGBA":
+        deep.putalpha(image.getchannel("A"))
+    deep.info = image.info
+    return deep
 
 
 @cache
@@ -176,4 +217,6 @@ def _prepare_pillow() -> None:
     if Image.MAX_IMAGE_PIXELS and Image.MAX_IMAGE_PIXELS < MAX_PIXELS:
         Image.MAX_IMAGE_PIXELS = MAX_PIXELS
         warnings.filterwarnings("error", category=Image.DecompressionBombWarning)
+    # Its warnings about odd tags name no file, and leave nothing to do.
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
     pi_heif.register_heif_opener()

@@ -1,14 +1,32 @@
-"""Frames of a video file, at a steady rate."""
+"""Frames of a video file, at a steady rate.
 
+OpenCV's wheels carry an LGPL build of FFmpeg, where PyAV's also carry the GPL's x264 and x265.
+"""
+
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import numpy as np
 from PIL import Image
 
 from sightlore.common.errors import UnreadableImage
+from sightlore.common.reporting import Reporter
+from sightlore.media.colours import display_range, to_bytes
 
-SUFFIXES = frozenset(".mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .wmv .3gp .mts".split())
+if TYPE_CHECKING:
+    from cv2 import VideoCapture
+
+SUFFIXES = frozenset(
+    """.mp4 .m4v .mov .qt .avi .mkv .webm .mpg .mpeg .wmv .asf .3gp .3g2 .mts .m2ts .m2t .ts .flv
+    .ogv .vob .mod .tod .mxf .dv .dav .mjpg .mjpeg .h264 .264 .h265 .265 .hevc""".split()
+)
+# OpenCV reports a damaged frame just as it reports the end, where asking again costs microseconds.
+FAILURES_AT_END = 10_000
+USUAL_RATE = 25.0  # frames a second, for a stream that states none
+_GREY_16 = int.from_bytes(b"Y1\x00\x10", "little")  # FFmpeg's tag for gray16le
 
 
 @dataclass(frozen=True)
@@ -22,23 +40,62 @@ def is_video(path: object) -> bool:
     return isinstance(path, Path) and path.suffix.lower() in SUFFIXES
 
 
-def read_frames(path: Path, per_second: float) -> Iterator[Frame]:
-    """Every frame, if `per_second` is 0."""
+def read_frames(path: Path, per_second: float, reporter: Reporter) -> Iterator[Frame]:
+    """Every frame, if `per_second` is 0. It reads on past damage, and says what was lost."""
+    # FFmpeg would print lines for each damaged frame, none of which names the file.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     import cv2
 
     # Absolute, so that a name such as "http:x.mp4" stays a file's.
     capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-    number, due = 0, 0.0
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # some versions leave it off
+    if capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT) == _GREY_16:
+        capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
+    due = 0.0
     try:
-        while capture.grab():
-            seconds = max(0.0, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
+        for number, seconds in _grab_all(capture, path, reporter):
             if seconds + 1e-4 >= due:
                 decoded, pixels = capture.retrieve()
                 if decoded:
-                    yield Frame(number, round(seconds, 3), Image.fromarray(pixels[..., ::-1]))
+                    yield Frame(number, round(seconds, 3), _as_image(pixels))
                     due = (int(seconds * per_second + 1e-3) + 1) / per_second if per_second else 0
-            number += 1
     finally:
         capture.release()
-    if not number:
+
+
+def _grab_all(
+    capture: "VideoCapture", path: Path, reporter: Reporter
+) -> Iterator[tuple[int, float]]:
+    """Each frame's number and time, while `capture` is at that frame."""
+    import cv2
+
+    rate = capture.get(cv2.CAP_PROP_FPS)
+    stated = capture.get(cv2.CAP_PROP_FRAME_COUNT) / rate if rate > 0 else 0
+    step = 1 / (rate if 0 < rate <= 1000 else USUAL_RATE)
+    number, seconds, offset, failures = -1, -step, 0.0, 0
+    damaged: list[float] = []
+    while capture.isOpened() and failures < FAILURES_AT_END:
+        if not capture.grab():
+            failures += 1
+            continue
+        now = max(0.0, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000) + offset
+        if now <= seconds:  # raw streams have no clock, and joined recordings restart theirs
+            offset, now = offset + seconds + step - now, seconds + step
+        if failures:
+            damaged.append(seconds + step)
+        number += max(1, round((now - seconds) / step)) if failures else 1
+        seconds, failures = now, 0
+        yield number, seconds
+    if number < 0:
         raise UnreadableImage(path, "it is not a video, or is damaged")
+    if damaged:
+        places = f"{len(damaged)} places, the first at" if damaged[1:] else "one place, at"
+        reporter.note(f"{path} is damaged in {places} {damaged[0]:.2f} s. The rest was read.")
+    if stated - (end := seconds + step) > max(1, 0.02 * stated):
+        reporter.note(f"{path} has readable frames for only {end:.1f} s of its {stated:.1f} s.")
+
+
+def _as_image(pixels: np.ndarray) -> Image.Image:
+    if pixels.dtype != np.uint8:
+        return Image.fromarray(to_bytes(pixels, display_range(pixels))).convert("RGB")
+    return Image.fromarray(pixels[..., ::-1])

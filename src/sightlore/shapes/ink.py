@@ -11,8 +11,10 @@ from PIL import Image
 from sightlore.common.arguments import as_list
 from sightlore.common.arrays import Bools, Floats
 from sightlore.common.errors import UnreadableImage
-from sightlore.common.files import PathLike
-from sightlore.media.images import Picture, expand_folders, open_picture
+from sightlore.common.files import PathLike, natural_key
+from sightlore.common.reporting import Reporter
+from sightlore.media.collection import media_in
+from sightlore.media.images import Picture, open_picture
 
 ImageLike = PathLike | Image.Image | np.ndarray
 WORKING_SIDE = 1000
@@ -44,15 +46,16 @@ def open_colours(image: ImageLike) -> np.ndarray:
     )
 
 
-def each_image(images: ImageLike | Sequence[ImageLike]) -> list[ImageLike]:
-    """One image or several, with folders opened."""
+def each_image(
+    images: ImageLike | Sequence[ImageLike], reporter: Reporter, *, videos: bool = False
+) -> list[ImageLike]:
+    """One image or several, with folders opened, and 2.png before 10.png."""
     found: list[ImageLike] = []
     for image in as_list(images):
-        found += (
-            [image]
-            if isinstance(image, Image.Image | np.ndarray)
-            else expand_folders([Path(image)])
-        )
+        if isinstance(image, Image.Image | np.ndarray):
+            found.append(image)
+        else:
+            found += sorted(media_in(Path(image), reporter, videos=videos), key=natural_key)
     return found
 
 

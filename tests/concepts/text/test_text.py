@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sightlore import Reporter, SightloreError
+from sightlore.concepts.text import captions
 from sightlore.concepts.text.captions import mine_phrases
 from sightlore.concepts.text.exclusions import Exclusions
 from sightlore.concepts.text.ngram_files import read_counts
@@ -126,3 +127,17 @@ def test_exclusions_fold_inflections_and_spare_other_phrases():
     exclusions = Exclusions(["white dog", "dog running", "toy"], [DOG])
     texts = ["white dogs", "a dog runs", "a dog with toys", "a black and white dog"]
     assert [exclusions.first_in([t]) for t in texts] == ["white dog", "dog running", "toy", None]
+
+
+def test_an_endless_clause_costs_in_proportion_to_its_length(monkeypatch):
+    calls, is_content = [], captions.is_content
+    monkeypatch.setattr(captions, "is_content", lambda word: calls.append(0) or is_content(word))
+
+    def cost(repeats):
+        calls.clear()
+        texts = {0: ["a black dog in snow and " * repeats]}
+        assert "black dog" in [phrase.text for phrase in mine_phrases(Term.parse("dog"), texts)]
+        captions.photos_by_word(Term.parse("dog"), texts)
+        return len(calls)
+
+    assert cost(400) < 2.2 * cost(200)

@@ -28,6 +28,7 @@ from sightlore.concepts.text.words import (
 Found = Iterator[tuple[PhraseKey, str]]
 Texts = Mapping[int, Sequence[str]]  # by photo
 COUNTS = frozenset("two three four five six seven eight nine ten".split())
+REACH = 40  # words on each side of the concept, so that time is linear in an endless clause
 # They locate the real noun: "in front of a car", "a body of water".
 _VAGUE_NOUNS = frozenset("front top side middle edge body area background foreground".split())
 
@@ -39,10 +40,13 @@ def mine_phrases(term: Term, texts: Texts) -> list[Phrase]:
     """Each phrase under its commonest spelling, with the photos whose text uses it."""
     spellings: dict[PhraseKey, Counter[str]] = defaultdict(Counter)
     photos: dict[PhraseKey, set[int]] = defaultdict(set)
-    for photo, words, (start, end) in _mentions(term, texts):
+    mentions = ((p, words, span) for p, words, spans in _clauses(term, texts) for span in spans)
+    for photo, words, (start, end) in mentions:
         plural = words[end - 1] != term.noun.split()[-1]
-        before = _before(term.noun, " ".join(words[start:end]), words[:start])
-        for key, text in (*before, *_after(term.noun, words[end:], plural)):
+        before = _before(
+            term.noun, " ".join(words[start:end]), words[max(0, start - REACH) : start]
+        )
+        for key, text in (*before, *_after(term.noun, words[end : end + REACH], plural)):
             spellings[key][text] += 1
             photos[key].add(photo)
     return [
@@ -54,19 +58,20 @@ def mine_phrases(term: Term, texts: Texts) -> list[Phrase]:
 def photos_by_word(term: Term, texts: Texts) -> dict[str, set[int]]:
     """For each base form, the photos whose text has it in one clause with the concept."""
     photos: dict[str, set[int]] = defaultdict(set)
-    for photo, words, _ in _mentions(term, texts):
+    for photo, words, _ in _clauses(term, texts):
         for word in filter(is_content, words):
             photos[base_form(word, "NOUN")].add(photo)
             photos[base_form(word, "VERB")].add(photo)
     return photos
 
 
-def _mentions(term: Term, texts: Texts) -> Iterator[tuple[int, list[str], tuple[int, int]]]:
+def _clauses(term: Term, texts: Texts) -> Iterator[tuple[int, list[str], list[tuple[int, int]]]]:
+    """Those that mention the concept, each with its photo and where it does so."""
     for photo, photo_texts in texts.items():
         for text in photo_texts:
             for words in split_clauses(text):
-                for span in term.spans(words):
-                    yield photo, words, span
+                if spans := term.spans(words):
+                    yield photo, words, spans
 
 
 def _could_be_adjective(word: str) -> bool:

@@ -4,19 +4,21 @@ import gzip
 import io
 import math
 import unicodedata
-import zipfile
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
 from sightlore.common.arrays import Floats, Ints
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, name_as_text
-from sightlore.media.images import is_hidden, is_image_name, list_files, open_picture
+from sightlore.common.reporting import Reporter
+from sightlore.media.collection import scan
+from sightlore.media.folders import is_hidden
+from sightlore.media.images import list_files, open_picture
 from sightlore.shapes.fewshot.flowers import read_flowers
 from sightlore.shapes.ink import ImageLike
 
@@ -73,17 +75,19 @@ def read_examples(source: PathLike) -> Examples:
 
 def _read_folders(root: Path) -> Examples:
     """Nested folders, such as Omniglot's, give labels such as "Greek/character01"."""
-    files = list_files(root)
+    if not list_files(root):
+        raise SightloreError(f"{root} has no classes. Make a folder of images for each class.")
+    found = scan(root, Reporter())
+    files = found.photos
     if flowers := read_flowers(files):
         return Examples(*flowers)
     if loose := [file for file in files if file.parent == root]:
         raise SightloreError(f"{loose[0]} is in no class's folder. Put each class in its own.")
     filled = {file.relative_to(root).parts[0] for file in files}
+    filled |= {link.name for links in found.aliases.values() for link in links}
     for folder in sorted(root.iterdir()):
         if folder.is_dir() and not is_hidden(folder.name) and folder.name not in filled:
             raise SightloreError(f"The class folder {folder} has no images. Add one, or remove it.")
-    if not files:
-        raise SightloreError(f"{root} has no classes. Make a folder of images for each class.")
     return Examples(files, [_label(file.parent.relative_to(root)) for file in files])
 
 
@@ -93,21 +97,14 @@ def _label(folder: Path) -> str:
 
 
 def _read_zip(path: Path) -> Examples:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            paths = sorted(PurePosixPath(name) for name in archive.namelist())
-            paths = [p for p in paths if is_image_name(p.name) and not any(map(is_hidden, p.parts))]
-            images = [
-                open_picture(archive.read(str(p)), name=f"{p} in {path}").pixels.convert("L")
-                for p in paths
-            ]
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise SightloreError(f"Cannot read {path}: {error}.") from None
+    files = sorted(scan(path, Reporter()).photos)
+    images = [open_picture(file).pixels.convert("L") for file in files]
+    paths = [file.relative_to(path) for file in files]
     wrapped = len({p.parts[0] for p in paths}) == 1
     folders = [p.parts[wrapped:-1] for p in paths]
     if not (folders and all(folders)):
         raise SightloreError(f"{path} does not hold a folder of images for each class.")
-    return Examples(images, ["/".join(folder) for folder in folders])
+    return Examples(images, [_label(Path(*folder)) for folder in folders])
 
 
 def _read_idx_pair(path: Path) -> Examples:

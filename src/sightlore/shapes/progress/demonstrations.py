@@ -10,7 +10,9 @@ from PIL import Image
 from sightlore.common.arrays import spread
 from sightlore.common.errors import SightloreError, UnreadableImage
 from sightlore.common.files import natural_key
-from sightlore.media.images import is_hidden, is_image_name
+from sightlore.common.reporting import Reporter
+from sightlore.media.folders import is_hidden
+from sightlore.media.images import is_image_name
 from sightlore.media.video import is_video, read_frames
 from sightlore.shapes.ink import FAINTEST, ImageLike, open_colours
 
@@ -25,11 +27,11 @@ class Demonstration:
     frame_names: list[str]
 
 
-def read_demonstrations(root: Path) -> list[Demonstration]:
+def read_demonstrations(root: Path, reporter: Reporter | None = None) -> list[Demonstration]:
     if not root.exists():
         raise SightloreError(f"{root} does not exist. Name a folder of folders of ordered frames.")
     sources = list(_sources(root, set())) if root.is_dir() else [(root, [])]
-    return [_read(place, files) for place, files in sources]
+    return [_read(place, files, reporter or Reporter()) for place, files in sources]
 
 
 def frame_colours(image: ImageLike, name: str) -> np.ndarray:
@@ -59,13 +61,14 @@ def _sources(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, list[Path
             yield from _sources(entry, visited) if entry.is_dir() else [(entry, [])]
 
 
-def _read(place: Path, files: list[Path]) -> Demonstration:
+def _read(place: Path, files: list[Path], reporter: Reporter) -> Demonstration:
     if files:
         chosen = [files[k] for k in spread(np.arange(len(files)), MAX_FRAMES)]
         named = [(str(file), frame_colours(file, str(file))) for file in chosen]
     else:
-        named = _video(place, 4)
-        named = named if len(named) >= MAX_FRAMES // 2 else _video(place, 0)
+        named = _video(place, 4, reporter)
+        if len(named) < MAX_FRAMES // 2:
+            named = _video(place, 0, Reporter(quiet=True))
     # A pause says nothing about order.
     named = [
         each for k, each in enumerate(named) if not (k and np.array_equal(each[1], named[k - 1][1]))
@@ -77,11 +80,11 @@ def _read(place: Path, files: list[Path]) -> Demonstration:
     return Demonstration(str(place), [frame for _, frame in named], [name for name, _ in named])
 
 
-def _video(path: Path, per_second: float) -> list[tuple[str, np.ndarray]]:
+def _video(path: Path, per_second: float, reporter: Reporter) -> list[tuple[str, np.ndarray]]:
     """Thinned as it is read, so that a long video takes no more memory than a short one."""
     kept: list[tuple[str, np.ndarray]] = []
     stride, last = 1, []
-    for count, frame in enumerate(read_frames(path, per_second)):
+    for count, frame in enumerate(read_frames(path, per_second, reporter)):
         name = f"{path} at {frame.seconds:.2f} s"
         try:
             last = [(name, frame_colours(frame.image, name))]

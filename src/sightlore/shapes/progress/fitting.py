@@ -52,7 +52,7 @@ def fit(
     require_one_of("method", method, defaults.PROGRESS_METHODS)
     require_one_of("kind of frames", frames, defaults.FRAME_KINDS)
     FORMAT.check_replaceable(Path(out))
-    demonstrations = read_demonstrations(Path(demos))
+    demonstrations = read_demonstrations(Path(demos), reporter)
     photo_encoder, network, fold_policy = None, None, None
     if frames == "photos" or (frames == "auto" and not _are_silhouettes(demonstrations)):
         photo_encoder = str(Path(encoder).resolve() if Path(encoder).is_dir() else encoder)

@@ -91,11 +91,11 @@ class ProgressModel:
     ) -> Iterator[FrameScore]:
         """Files, folders and videos, in order."""
         require_between("fps", fps, 0, 1000)
-        for image in each_image(images):
+        for image in each_image(images, self._reporter, videos=True):
             if not (isinstance(image, Path) and is_video(image)):
                 yield FrameScore(str(image) if isinstance(image, Path) else None, self.score(image))
                 continue
-            for frame in read_frames(image, fps):
+            for frame in read_frames(image, fps, self._reporter):
                 try:
                     yield FrameScore(
                         str(image), self._score(frame.image, str(image)), frame.seconds

@@ -15,7 +15,7 @@ from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, natural_key, read_json, read_text
 from sightlore.common.reporting import Reporter
-from sightlore.media.images import is_hidden
+from sightlore.media.folders import is_hidden
 from sightlore.shapes.polygons import overlapping
 from sightlore.shapes.tangram.figures import FIGURES
 from sightlore.shapes.tangram.geometry import BOARD, PARALLELOGRAM, TANS, centred, layout_of, posed
