@@ -27,7 +27,7 @@ blocks.use_blocks()
 
 
 def python(code, *arguments, folder):
-    environment = os.environ | NOT_UTF8 | {"PYTHONPATH": str(SUPPORT)}
+    environment = os.environ | NOT_UTF8 | {"PYTHONPATH": os.pathsep.join([str(SUPPORT), *sys.path])}
     command = [sys.executable, "-c", WITH_BLOCKS + code, *map(str, arguments)]
     return subprocess.check_output(command, env=environment, cwd=folder)
 
@@ -48,7 +48,7 @@ def check_exports(folder):
     assert coco["categories"] == [{"id": 1, "name": "café"}, {"id": 2, "name": "AC/DC"}]
     assert yaml.safe_load((folder / "yolo/data.yaml").read_bytes())["names"] == ["café", "AC/DC"]
     lines = [file.read_text() for file in folder.glob("yolo/labels/*/*.txt")]
-    assert {line.split()[0] for line in lines} == {"0", "1"}
+    assert {line.split()[0] for line in lines if line} == {"0", "1"}
     assert {b.label for bs in read_ground_truth(folder / "voc").values() for b in bs} == {
         "café",
         "AC/DC",
@@ -151,4 +151,4 @@ def test_coco_with_gaps_and_crowds(tmp_path):
     }
     (tmp_path / "coco.json").write_text(json.dumps(coco), "utf-8-sig")
     (boxes,) = read_ground_truth(tmp_path / "coco.json").values()
-    assert boxes == [TrueBox("dog", (1, 2, 4, 6), False), TrueBox("cat", (0, 0, 9, 9), True)]
+    assert boxes == [TrueBox("dog", (1, 2, 4, 6), False), TrueBox("cat", (0, 0, 9, 9), True, True)]

@@ -26,7 +26,7 @@ def add_commands(commands: Commands) -> None:
     parser = command(commands, detect, "find a model's concepts in photos and videos")
     add_model(parser)
     add = parser.add_argument
-    add("images", nargs="+", metavar="IMAGE", help="a photo, a folder of photos, or a video")
+    add("images", nargs="+", metavar="IMAGE", help="a photo or video, or a folder or zip")
     add_number(parser, "--min-score", defaults.MIN_SCORE, "the least score of a box, from 0 to 1")
     add_number(parser, "--fps", defaults.FRAMES_A_SECOND, "frames a second of video; 0 for all")
     add("--draw", type=Path, metavar="DIR", help="save each photo there, with its boxes")
@@ -36,6 +36,9 @@ def add_commands(commands: Commands) -> None:
     add_model(parser)
     parser.add_argument("truth", metavar="TRUTH", help="a COCO, VOC or YOLO dataset")
     parser.add_argument("--images", metavar="DIR", help="the photos, if not beside the truth")
+    parser.add_argument(
+        "--split", help="train, val, test or all (default: test, else val, else all)"
+    )
     add_number(parser, "--min-score", defaults.MIN_SCORE, "the threshold for precision and counts")
 
     parser = command(commands, review, "list the photos most worth checking")
@@ -72,7 +75,9 @@ def detect(options: Namespace) -> None:
 
 def evaluate(options: Namespace) -> None:
     model = sightlore.load(options.model, encoder=options.encoder)
-    result = model.evaluate(options.truth, images=options.images, min_score=options.min_score)
+    result = model.evaluate(
+        options.truth, images=options.images, min_score=options.min_score, split=options.split
+    )
     view = evaluation_view(result)
     if options.json:
         print(json.dumps(view))

@@ -19,7 +19,8 @@ from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
 from sightlore.concepts.annotations import Annotations
 from sightlore.concepts.datasets.reading import read_ground_truth
-from sightlore.concepts.datasets.scoring import Evaluation, match_labels, score_detections
+from sightlore.concepts.datasets.scoring import Evaluation, match_labels, remarks, score_detections
+from sightlore.concepts.datasets.splits import HELD_OUT
 from sightlore.concepts.detection.labelling import NetworkOutputs, label_photo
 from sightlore.concepts.encoders.registry import open_encoder
 from sightlore.concepts.features.encoder import Encoder
@@ -34,7 +35,8 @@ from sightlore.concepts.records import (
     PhotoDetections,
     Unlearned,
 )
-from sightlore.media.images import image_digest, require_images
+from sightlore.media.collection import media_in
+from sightlore.media.images import image_digest
 from sightlore.media.video import is_video, read_frames
 
 if TYPE_CHECKING:
@@ -87,44 +89,42 @@ class Model:
         fps: float = FRAMES_A_SECOND,
         cache: bool = True,
     ) -> Iterator[PhotoDetections]:
-        """A result for each photo and frame, as it is ready. Unreadable photos are skipped."""
+        """A result for each photo and frame, as it is ready. Unreadable files are skipped."""
         if not (0 <= min_score <= 1 and fps >= 0):
             raise SightloreError("Give a minimum score from 0 to 1, and a frame rate from 0.")
-        inputs, unreadable = _expand(images), 0
-        for videos, run in groupby(inputs, is_video):
-            photos = list(run)
-            if videos:
-                for video in photos:
-                    yield from self._detect_video(Path(str(video)), min_score, fps)
-                continue
-            for photo, found in zip(
-                photos, self.detect_photos(photos, min_score, keep=cache), strict=True
-            ):
-                if isinstance(found, PhotoDetections):
-                    yield found
-                elif len(inputs) == 1:
-                    raise found
-                else:
-                    unreadable += 1
-                    name = photo if isinstance(photo, Path) else "a photo"
-                    self._reporter.note(f"Skipped {name}, unreadable: {found.reason}.")
+        inputs, unreadable = _expand(images, self._reporter), 0
+        for given, found in self._detect_inputs(inputs, min_score, fps, cache):
+            if isinstance(found, PhotoDetections):
+                yield found
+            elif len(inputs) == 1:
+                raise found
+            else:
+                unreadable += 1
+                name = given if isinstance(given, Path) else "a photo"
+                self._reporter.note(f"Skipped {name}, unreadable: {found.reason}.")
         if unreadable == len(inputs):
             raise SightloreError("None of the photos can be read. Name other photos.")
 
     def evaluate(
-        self, truth: PathLike, *, images: PathLike | None = None, min_score: float = MIN_SCORE
+        self,
+        truth: PathLike,
+        *,
+        images: PathLike | None = None,
+        min_score: float = MIN_SCORE,
+        split: str | None = None,
     ) -> Evaluation:
         """Score the concepts that have true boxes in a COCO, VOC or YOLO dataset.
 
         Only the model's own boxes count. `min_score` is the threshold for precision and the like.
+        `split` is "train", "val", "test" or "all". By default it is the one that is held out.
         """
         require_between("the minimum score", min_score, 0, 1)
         true_boxes = read_ground_truth(
-            Path(truth), Path(images) if images else None, self._reporter
+            Path(truth), Path(images) if images else None, self._reporter, split=split or HELD_OUT
         )
         labels = match_labels((concept.name for concept in self.concepts), true_boxes)
-        if unscored := [concept.name for concept in self.concepts if concept.name not in labels]:
-            self._reporter.note(f"Not scored, for want of true boxes: {', '.join(unscored)}.")
+        for remark in remarks((concept.name for concept in self.concepts), true_boxes, labels):
+            self._reporter.note(remark)
         if learned := sum(self._annotations_of(photo) is not None for photo in true_boxes):
             self._reporter.note(
                 f"The model learned from the boxes of {learned} of these photos, which flatters it."
@@ -135,7 +135,13 @@ class Model:
         found = {
             path: each.detections for path, each in results if isinstance(each, PhotoDetections)
         }
-        return score_detections(found, true_boxes, labels, min_score)
+        result = score_detections(found, true_boxes, labels, min_score)
+        if result.mean_average_precision < 1 and any(s.found for s in result.concepts.values()):
+            self._reporter.note(
+                "Next to no detection lies on a true box. If `detect --draw` looks right, check "
+                "that the truth was drawn on these photos, at this size."
+            )
+        return result
 
     def similar(self, first: str, second: str) -> float:
         """From 0 to 1: how alike the two phrases' photos look."""
@@ -163,8 +169,23 @@ class Model:
             )
         return encoder
 
+    def _detect_inputs(
+        self, inputs: Sequence[PhotoInput], min_score: float, fps: float, cache: bool
+    ) -> Iterator[tuple[PhotoInput, PhotoDetections | UnreadableImage]]:
+        for videos, run in groupby(inputs, is_video):
+            given = list(run)
+            if not videos:
+                yield from zip(given, self.detect_photos(given, min_score, keep=cache), strict=True)
+                continue
+            for video in given:
+                try:
+                    for found in self._detect_video(Path(str(video)), min_score, fps):
+                        yield video, found
+                except UnreadableImage as error:
+                    yield video, error
+
     def _detect_video(self, path: Path, min_score: float, fps: float) -> Iterator[PhotoDetections]:
-        frames = read_frames(path, fps)
+        frames = read_frames(path, fps, self._reporter)
         while batch := list(islice(frames, 2 * MAX_STREAMS)):
             results = self.detect_photos(
                 [f.image for f in batch], min_score, reporter=Reporter(quiet=True)
@@ -241,15 +262,9 @@ class Model:
         return Ensemble.load(self._stored.ensemble)
 
 
-def _expand(images: Sequence[ImageLike]) -> list[PhotoInput]:
-    photos: list[PhotoInput] = []
+def _expand(images: Sequence[ImageLike], reporter: Reporter) -> list[PhotoInput]:
+    inputs: list[PhotoInput] = []
     for image in as_list(images):
-        if isinstance(image, bytes | Image.Image):
-            photos.append(image)
-        elif Path(image).is_dir():
-            photos += require_images(Path(image))
-        elif Path(image).exists():
-            photos.append(Path(image))
-        else:
-            raise SightloreError(f"{image} does not exist. Name a photo or a folder of photos.")
-    return photos
+        in_memory = isinstance(image, bytes | Image.Image)
+        inputs += [image] if in_memory else media_in(Path(image), reporter, videos=True)
+    return inputs

@@ -51,6 +51,37 @@ def test_voc_and_coco_agree(model, truths):
     assert model.evaluate(truths[1]).mean_average_precision == 100
 
 
+def test_evaluate_keeps_to_the_held_out_photos(run, model, truths):
+    (lists := truths[0] / "ImageSets/Main").mkdir(parents=True)
+    (lists / "val.txt").write_text("0\n1\n2")
+    _, out, err = run("evaluate", model.path, truths[0])
+    assert (out.splitlines()[1].split()[6], "the val split: 3 of 10 photos" in err) == ("3", True)
+    assert model.evaluate(truths[0], split="all").concepts["dog"].true == 10
+
+
+def test_evaluate_says_what_may_be_wrong_with_the_truth(run, model, truths):
+    coco = json.loads(truths[1].read_text())
+    coco["categories"].append({"id": 8, "name": "dog-2"})
+    coco["annotations"] = [each | {"bbox": [0, 0, 5, 5]} for each in coco["annotations"][:4]]
+    coco["annotations"][0]["category_id"] = 8
+    truths[1].write_text(json.dumps(coco))
+    err = run("evaluate", model.path, truths[1])[2]
+    for remark in (
+        "concepts: dog-2 (1)",
+        "6 of 10 photos have no true box",
+        "Next to no detection",
+    ):
+        assert remark in err
+
+
+def test_a_box_inside_a_crowd_is_not_false():
+    one, crowd = TrueBox("dog", (0, 0, 9, 9)), TrueBox("dog", (0, 0, 90, 90), True, True)
+    ranked = [(0.9, (20, 20, 30, 30)), (0.8, (40, 40, 50, 50)), (0.7, one.xyxy)]
+    found = {Path("x"): [Detection("dog", "", score, box) for score, box in ranked]}
+    dog = score_detections(found, {Path("x"): [one, crowd]}, {"dog": {"dog"}}).concepts["dog"]
+    assert (dog.average_precision, dog.average_precision_50_95, dog.found) == (100, 100, 1)
+
+
 def test_precision_counts_and_confusions():
     a, b, c = (0, 0, 10, 10), (20, 0, 30, 10), (40, 0, 50, 10)
     truth = {Path("x"): [TrueBox("king", a), TrueBox("queen", b)], Path("y"): [TrueBox("king", c)]}

@@ -62,8 +62,8 @@ def test_each_layout_gives_the_same_model_in_place(encoder, photos, tmp_path, la
     assert learned(tmp_path / "index", tmp_path / "model") == wanted
     assert "data:image/jpeg" in (tmp_path / "model/atlas.html").read_text("utf-8")
     assert (
-        len(list(sightlore.export(tmp_path / "model", "voc", tmp_path / "voc").glob("*/*.jpg")))
-        > 50
+        len(list(sightlore.export(tmp_path / "model", "voc", tmp_path / "voc").glob("JPEG*/*")))
+        == 150
     )
     assert encoder.encoded == encoded
     assert learned(shards, tmp_path / "model") == wanted

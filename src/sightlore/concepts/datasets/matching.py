@@ -3,7 +3,7 @@
 import numpy as np
 
 from sightlore.common.arrays import Bools, Floats
-from sightlore.common.boxes import iou
+from sightlore.common.boxes import containment, iou
 
 MIN_IOU = 0.5
 IGNORED = -1.0
@@ -27,6 +27,12 @@ def match(
         outcomes[k] = IGNORED if difficult[nearest] else not taken[nearest]
         taken[nearest] = True
     return outcomes
+
+
+def without_crowded(outcomes: Floats, boxes: Floats, crowds: Floats, least: float) -> Floats:
+    """As in COCO, a box that would be wrong is ignored if `least` of it lies in a crowd."""
+    crowded = containment(boxes, crowds).max(axis=1, initial=0) >= least
+    return np.where((outcomes == 0) & crowded, IGNORED, outcomes)
 
 
 def average_precision(scores: Floats, outcomes: Floats, wanted: int, points: int = 11) -> float:

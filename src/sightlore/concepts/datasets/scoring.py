@@ -1,7 +1,7 @@
 """Scoring detections against true boxes."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -18,10 +18,12 @@ from sightlore.concepts.datasets.matching import (
     average_precision,
     match,
     precision_and_recall,
+    without_crowded,
 )
 from sightlore.concepts.records import Box, Detection
 
 COCO_IOUS, COCO_POINTS = np.linspace(0.5, 0.95, 10), 101
+NAMED_CLASSES = 20
 Found = Mapping[Path, Sequence[Detection]]
 
 
@@ -86,6 +88,27 @@ def match_labels(concepts: Iterable[str], truth: GroundTruth) -> dict[str, set[s
     return scorable
 
 
+def remarks(
+    concepts: Iterable[str], truth: GroundTruth, labels: Mapping[str, set[str]]
+) -> Iterator[str]:
+    """What in the truth may make a score mean something else than its reader thinks."""
+    if unscored := [concept for concept in concepts if concept not in labels]:
+        yield f"Not scored, for want of true boxes: {', '.join(unscored)}."
+    counts = Counter(box.label for boxes in truth.values() for box in boxes)
+    if others := sorted(counts.keys() - set().union(*labels.values())):
+        named = ", ".join(f"{label} ({counts[label]})" for label in others[:NAMED_CLASSES])
+        more = f" and {len(others) - NAMED_CLASSES} more" * (len(others) > NAMED_CLASSES)
+        yield f"True boxes not counted, as their class is none of the concepts: {named}{more}."
+    for concept, own in labels.items():
+        if len(own) > 1:
+            yield f"Scored together as {concept}: {', '.join(sorted(own))}."
+    if 2 * (empty := sum(not boxes for boxes in truth.values())) > len(truth):
+        yield (
+            f"{empty} of {len(truth)} photos have no true box, so all that is found in them counts "
+            "as false. If nobody has annotated them, take them out of the truth."
+        )
+
+
 def score_detections(
     found: Found, truth: GroundTruth, labels: Mapping[str, set[str]], min_score: float = MIN_SCORE
 ) -> Evaluation:
@@ -96,25 +119,31 @@ def score_detections(
 def _score(
     concept: str, labels: set[str], found: Found, truth: GroundTruth, min_score: float
 ) -> ConceptScores:
-    photos, by_photo = [], []
+    photos, crowds, by_photo = [], [], []
     for photo, all_boxes in truth.items():
-        true = [box for box in all_boxes if box.label in labels]
+        true = [box for box in all_boxes if box.label in labels and not box.crowd]
+        crowds.append(_array(b.xyxy for b in all_boxes if b.label in labels and b.crowd))
         own = sorted(
             (d for d in found.get(photo, ()) if d.concept == concept), key=lambda d: -d.score
         )
         difficult = np.array([box.difficult for box in true], bool)
         photos.append((_array(d.box for d in own), _array(box.xyxy for box in true), difficult))
         by_photo.append(np.array([d.score for d in own]))
-    scores, outcomes = np.concatenate(by_photo), [match(*photo) for photo in photos]
+
+    def judged(least: float, *, coco: bool) -> list[Floats]:
+        return [
+            without_crowded(match(*photo, least, coco=coco), photo[0], crowd, least)
+            for photo, crowd in zip(photos, crowds, strict=True)
+        ]
+
+    scores, outcomes = np.concatenate(by_photo), judged(MIN_IOU, coco=False)
     counts = np.array(
         [((s >= min_score) & (o >= 0)).sum() for s, o in zip(by_photo, outcomes, strict=True)]
     )
     true_counts = np.array([(~difficult).sum() for *_, difficult in photos])
     wanted = int(true_counts.sum())
     precision, recall = precision_and_recall(scores, np.concatenate(outcomes), wanted, min_score)
-    strict = (
-        np.concatenate([match(*photo, least, coco=True) for photo in photos]) for least in COCO_IOUS
-    )
+    strict = (np.concatenate(judged(least, coco=True)) for least in COCO_IOUS)
     return ConceptScores(
         average_precision=100 * average_precision(scores, np.concatenate(outcomes), wanted),
         average_precision_50_95=100
