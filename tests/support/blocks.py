@@ -20,6 +20,7 @@ from sightlore.concepts.encoders.owlvit.feature_map import text_weights
 from sightlore.concepts.features.encoder import Proposals
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.regions import Features, Regions
+from sightlore.concepts.training import collection
 
 KINDS = ("dog", "cat", "cow", "car")
 STYLES = ("black", "white", "spotted")
@@ -83,7 +84,28 @@ def use_blocks(setattr=setattr):
     setattr(registry, "choose_runtime", lambda _: None)
     setattr(registry, "_create", lambda *_: encoder)
     setattr(registry, "_OPEN", {})
+    setattr(collection, "open_second_opinion", lambda _: BlockOpinion())
     return encoder
+
+
+class BlockOpinion:
+    """It sees the block in the middle of a crop, and takes any other word for something absent."""
+
+    def crops(self, photos, windows):
+        def look(photo, window):
+            pixels = np.asarray(Image.open(photo).convert("RGB"))
+            x, y = ((window[:2] + window[2:]) / 2 * pixels.shape[1::-1]).astype(int)
+            red, green, _ = pixels[y, x]
+            return 0.1 * vector(KINDS[red // 60 % 4]) + 0.04 * vector(STYLES[green // 60 % 3])
+
+        return np.array(list(map(look, photos, windows)))
+
+    def phrases(self, texts):
+        def meaning(words):
+            unknown = sum(word not in KINDS + STYLES for word in words)
+            return 0.8**unknown * sum((vector(w) for w in words if w in KINDS + STYLES), np.zeros(DIMENSIONS))
+
+        return np.array([meaning(text.removeprefix("a photo of a ").split()) for text in texts])
 
 
 class BlockEncoder:

@@ -11,7 +11,7 @@ from sightlore.common.reporting import Reporter
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.encoders.registry import open_encoder
 from sightlore.concepts.features.extraction import prefetch_regions
-from sightlore.concepts.pipeline import find_vocabulary, locate
+from sightlore.concepts.pipeline import phrases_in_text
 from sightlore.concepts.records import DroppedPhoto, Photo
 from sightlore.concepts.sources.crawler import Crawler
 from sightlore.concepts.sources.services.service import Service
@@ -20,6 +20,7 @@ from sightlore.concepts.text.captions import mine_phrases
 from sightlore.concepts.text.exclusions import Exclusions
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.collection import start_run
+from sightlore.concepts.training.locating import locate
 
 # The same for every concept, so that their photos are fetched and encoded once.
 BACKGROUND_SEARCHES = """people street room field water animal bird cat horse car bicycle
@@ -45,7 +46,7 @@ def crawl(
     encode = partial(
         prefetch_regions, encoder=open_encoder(encoder, reporter, config.fast), reporter=reporter
     )
-    with Client(service.api.url, reporter.check) as client, threadpool_limits(1):
+    with Client(service.api.url, reporter.check, reporter.waiting) as client, threadpool_limits(1):
         crawler = Crawler(service, client, licences, exclusions, encode, reporter)
         hits = _fetch_concepts(crawler, terms, config)
         for remaining, term in zip(range(len(terms), 0, -1), terms, strict=True):
@@ -106,6 +107,6 @@ def _survivors(
     run = start_run(
         replace(config, photos=photos, unfetched=unfetched), encoder, Reporter(quiet=True)
     )
-    visual = find_vocabulary(locate(term, None, run), run).visual
+    visual = phrases_in_text(locate(term, run), run).visual
     keys = {p.key for p in mine_phrases(term, {0: [phrase.text for phrase in visual]})}
     return [text for text in phrases if any(p.key in keys for p in mine_phrases(term, {0: [text]}))]

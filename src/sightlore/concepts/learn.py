@@ -31,8 +31,7 @@ from sightlore.concepts.sources.folder import FolderSource
 from sightlore.concepts.sources.licences import parse_licences
 from sightlore.concepts.text.ngrams import read_phrases
 from sightlore.concepts.text.words import Term
-from sightlore.concepts.training.grounding import MIN_PHOTOS
-from sightlore.concepts.training.selection import shortlist
+from sightlore.concepts.training.selection import MIN_PHOTOS, shortlist
 
 MIN_WEB_PHOTOS = 100
 

@@ -14,7 +14,8 @@ from sightlore.common.reporting import Reporter
 from sightlore.concepts.annotations import Annotations, annotations_from_bytes, annotations_to_bytes
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.detection.actions import ActionHead
-from sightlore.concepts.detection.detector import Detector, VariantHead
+from sightlore.concepts.detection.detector import Detector, Qualifier, VariantHead
+from sightlore.concepts.detection.distinctions import DistinctionHead
 from sightlore.concepts.detection.parts import PartHead
 from sightlore.concepts.ensemble.settings import EnsembleSettings, StoredEnsemble
 from sightlore.concepts.features.linear import Linear
@@ -183,12 +184,18 @@ def _detector_arrays(detector: Detector) -> dict[str, Floats]:
     }
     if variants := detector.variants:
         arrays |= {"namers": variants.classifiers.to_array(), "base_rates": variants.base_rates}
-    if action := detector.action:
+    if isinstance(kind := detector.qualifier, DistinctionHead):
+        arrays |= {"distinction": kind.classifier.to_array(), "thing": kind.thing.to_array()}
+    elif action := kind:
         arrays |= {"judges": action.classifiers.to_array(), "props": action.props.to_array()}
     if parts := detector.parts:
         arrays |= {"part_finders": parts.classifiers.to_array(), "part_counts": parts.counts}
     if detector.vetoes:
         arrays["vetoes"] = detector.vetoes.to_array()
+    if detector.excludes:
+        arrays["excludes"] = np.array(detector.excludes)
+    if detector.look_alikes:
+        arrays["look_alikes"] = detector.look_alikes.to_array()
     return dict.fromkeys(_ARRAYS, np.empty(0)) | arrays
 
 
@@ -200,17 +207,24 @@ def _detector(all_arrays: dict[str, Floats], prefix: str) -> Detector:
     def linear(name: str) -> Linear:
         return Linear.from_array(arrays[name])
 
+    qualifier: Qualifier | None = None
+    if "judges" in arrays:
+        qualifier = ActionHead(linear("props"), linear("judges"))
+    elif "distinction" in arrays:
+        qualifier = DistinctionHead(linear("thing"), linear("distinction"))
     return Detector(
         classifiers=linear("finders"),
         usual_size=arrays["usual_size"].item(),
         variants=VariantHead(linear("namers"), arrays["base_rates"])
         if "namers" in arrays
         else None,
-        action=ActionHead(linear("props"), linear("judges")) if "judges" in arrays else None,
+        qualifier=qualifier,
         parts=PartHead(linear("part_finders"), arrays["part_counts"])
         if "part_finders" in arrays
         else None,
         vetoes=linear("vetoes") if "vetoes" in arrays else None,
+        look_alikes=linear("look_alikes") if "look_alikes" in arrays else None,
+        excludes=tuple(map(int, arrays.get("excludes", ()))),
     )
 
 

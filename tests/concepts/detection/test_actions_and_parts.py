@@ -7,7 +7,8 @@ from blocks import KINDS, STYLES, paint
 import sightlore
 from sightlore.concepts.detection.parts import assign_parts
 from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
-from sightlore.concepts.text.kinds import actor_of, kind_of
+from sightlore.concepts.text.kinds import kind_of
+from sightlore.concepts.text.names import actor_of
 from sightlore.concepts.text.words import Term
 
 

@@ -3,8 +3,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from sightlore.concepts.training.evidence import Evidence, choose_tuned
+from sightlore.concepts.training.evidence import Evidence
 from sightlore.concepts.training.supervision import Outcomes
+from sightlore.concepts.training.tuning_need import choose_tuned
 
 # The scores of three true boxes and of two wrong ones, and how well the regions fit.
 KINDS = {

@@ -50,8 +50,9 @@ def coco_file(path, seeds):
 
 @pytest.fixture
 def short(real_cache, monkeypatch):
-    monkeypatch.setattr(run, "DENSE_STEPS", (70, 70))
-    monkeypatch.setattr(run, "TOKEN_STEPS", (60, 20))
+    monkeypatch.setattr(run, "DENSE_STEPS", (70, 30, 50))
+    monkeypatch.setattr(run, "TOKEN_STEPS", 40)
+    monkeypatch.setattr(run, "FLOAT_SHARE", 1)
 
 
 @pytest.fixture

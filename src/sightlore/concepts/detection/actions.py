@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from sightlore.common.arrays import Floats, at_least, matmul, namespace, sigmoid
 from sightlore.common.boxes import area, containment, iou
+from sightlore.concepts.detection.distinctions import ABSENT, both
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.regions import Regions
 
 REACH = 1.3  # a box, grown by this much, covers what is near it
 HELD_SIZE, HELD_HEIGHT = 0.2, 0.45  # of the actor's area, and of its height from the top
 NOT_AN_ACTOR = 2.5  # in the actor's logits, below even odds
-ABSENT = -6.0  # a prop's logit says nothing below this
 TINY = 1e-5
 
 
@@ -29,10 +29,7 @@ class ActionHead:
         )
         peak = at_least(xp.max(odds, axis=1), 0)
         total = xp.exp(-peak) + xp.sum(xp.exp(odds - peak[:, None]), axis=1)
-        log_acting = odds[:, 0] - peak - xp.log(total)
-        both = xp.minimum(log_acting - xp.logaddexp(0, -actor_logits), -1e-6)
-        logits: Floats = both - xp.log(-xp.expm1(both))
-        return logits
+        return both(odds[:, 0] - peak - xp.log(total), actor_logits)
 
 
 def action_features(regions: Regions, actor_logits: Floats, props: Linear) -> list[Floats]:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from sightlore.common.arrays import Bools, Floats, namespace, sigmoid
+from sightlore.common.arrays import Bools, Floats, at_least, namespace, sigmoid
 from sightlore.common.boxes import area
 from sightlore.concepts.detection.actions import ActionHead
+from sightlore.concepts.detection.distinctions import DistinctionHead
 from sightlore.concepts.detection.parts import PartHead
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.regions import Regions, in_context
@@ -13,6 +14,9 @@ from sightlore.concepts.features.regions import Regions, in_context
 COMPONENT_SHARE = 0.8  # of a region's logit, the part that its best component decides
 SIZE_WEIGHT = 0.15  # at the same logit, a larger box is more often right
 TINY_AREA = 1e-5
+LOOK_ALIKE_COST = 2.0
+
+Qualifier = ActionHead | DistinctionHead
 
 
 def log_size(boxes: Floats) -> Floats:
@@ -40,14 +44,19 @@ class Detector:
     classifiers: Linear  # the whole concept's and then each component's, all calibrated
     usual_size: float  # the median `log_size` of the boxes learned from
     variants: VariantHead | None = None
-    action: ActionHead | None = None  # the classifiers then find its actor
+    qualifier: Qualifier | None = None  # the classifiers then find its actor, or its noun
     parts: PartHead | None = None
     vetoes: Linear | None = None  # above zero, a region looks like a part or a companion
+    look_alikes: Linear | None = None  # above zero, it looks as much like another noun
+    excludes: tuple[int, ...] = ()  # the concepts that cannot be the same object
 
     def logits(self, regions: Regions) -> Floats:
         logits: Floats = namespace(regions.boxes).max(regions.logits(self._blended), axis=1)
-        if self.action:
-            return self.action.logits(regions, logits)
+        if self.look_alikes:
+            leads = namespace(logits).max(regions.logits(self.look_alikes), axis=1)
+            logits = logits - LOOK_ALIKE_COST * at_least(leads, 0)
+        if self.qualifier:
+            return self.qualifier.logits(regions, logits)
         return logits + SIZE_WEIGHT * (log_size(regions.boxes) - self.usual_size)
 
     def vetoed(self, regions: Regions) -> Bools | None:
@@ -58,5 +67,10 @@ class Detector:
 
     @cached_property
     def _blended(self) -> Linear:
-        whole, components = self.classifiers[:1], self.classifiers[1:]
-        return whole + COMPONENT_SHARE * (components - whole) if components else whole
+        return blend(self.classifiers)
+
+
+def blend(classifiers: Linear) -> Linear:
+    """Each component, mixed with the whole concept's classifier, which comes first."""
+    whole, components = classifiers[:1], classifiers[1:]
+    return whole + COMPONENT_SHARE * (components - whole) if components else whole

@@ -8,7 +8,7 @@ import numpy as np
 from sightlore.common.arrays import Bools, Floats, Ints, namespace, sigmoid
 from sightlore.common.boxes import iou
 from sightlore.concepts.detection.detector import Detector
-from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
+from sightlore.concepts.detection.suppression import Overlaps, compete, suppress_duplicates
 from sightlore.concepts.features.regions import Regions
 
 MIN_LIFT = 0.3  # below this, a variant does not apply
@@ -33,18 +33,20 @@ def find_objects(
     detectors: Sequence[Detector], regions: Regions | None, tuned: TunedBoxes, min_score: float
 ) -> Iterator[Objects]:
     """`regions` are needed unless every concept is in `tuned` and has only the plain variant."""
-    overlaps = None
+    plain = {k: d.logits(regions) for k, d in enumerate(detectors) if regions and k not in tuned}
+    if regions and namespace(regions.boxes) is np:  # a graph has no such short cut
+        plain = {k: logits for k, logits in plain.items() if sigmoid(logits.max()) >= min_score}
+    overlaps = Overlaps.of(regions.boxes) if regions and plain else None
+    if overlaps and any(detectors[k].excludes for k in plain):
+        plain = compete(overlaps, plain, {k: detectors[k].excludes for k in plain})
     for concept, detector in enumerate(detectors):
         if concept in tuned:
             boxes, scores = tuned[concept]
-        else:
-            assert regions
-            logits = detector.logits(regions)
-            if namespace(logits) is np and sigmoid(logits.max()) < min_score:
-                continue  # a graph has no such short cut
-            overlaps = overlaps or Overlaps.of(regions.boxes)
-            boxes, logits = suppress_duplicates(overlaps, logits, detector.vetoed(regions))
+        elif regions and overlaps and concept in plain:
+            boxes, logits = suppress_duplicates(overlaps, plain[concept], detector.vetoed(regions))
             scores = sigmoid(namespace(logits).astype(logits, namespace(logits).float64))
+        else:
+            continue
         xp, kept = namespace(boxes), _best_first(scores, min_score)
         boxes, scores = xp.take(boxes, kept, axis=0), xp.astype(xp.take(scores, kept), xp.float64)
         variants, chances = xp.zeros_like(kept), boxes[:, :0]

@@ -1,7 +1,10 @@
 """From many overlapping regions to one box an object: box voting, penalties, and then NMS."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
+
+import numpy as np
 
 from sightlore.common.arrays import Bools, Floats, at_least, matmul, namespace, sigmoid
 from sightlore.common.boxes import containment, iou, nms
@@ -12,6 +15,7 @@ RIVAL_IOU = 0.5
 NESTED = 0.8
 NESTED_PENALTY = 2.0  # in logits
 VETO = 8.0
+CLAIMED_IOU, RUNNER_UP = 0.7, -0.4
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,34 @@ class Overlaps:
     voting: Bools  # (boxes, boxes), as are the others
     rivals: Bools  # in or around each other: mostly a head or a herd, but perhaps a second object
     touching: Bools
+    same: Bools
 
     @classmethod
     def of(cls, boxes: Floats) -> "Overlaps":
         overlap, inside = iou(boxes, boxes), containment(boxes, boxes) > NESTED
         return cls(
-            boxes, overlap > VOTING_IOU, inside | inside.T | (overlap > RIVAL_IOU), overlap > 0
+            boxes,
+            overlap > VOTING_IOU,
+            inside | inside.T | (overlap > RIVAL_IOU),
+            overlap > 0,
+            overlap > CLAIMED_IOU,
         )
+
+
+def compete(
+    overlaps: Overlaps, logits: Mapping[int, Floats], excludes: Mapping[int, Sequence[int]]
+) -> dict[int, Floats]:
+    """By concept. Where one that it excludes scores better on the same object, a concept's logit
+    stays just under zero."""
+    xp = namespace(overlaps.boxes)
+    own = xp.stack(list(logits.values()), axis=1)  # (regions, concepts)
+    around = xp.max(xp.where(overlaps.same[:, :, None], own, -VETO), axis=1)
+    apart = np.array(
+        [[-100.0 * (b not in excludes[a]) for b in logits] for a in logits], np.float32
+    )
+    beaten = xp.max(around[:, None, :] + xp.asarray(apart), axis=2) > around
+    own = xp.where(beaten, xp.minimum(own, RUNNER_UP * (1 + sigmoid(-own)) / 2), own)
+    return {concept: own[:, k] for k, concept in enumerate(logits)}
 
 
 def suppress_duplicates(

@@ -23,6 +23,7 @@ SHORT_NAMES = {
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 OWLVIT, DINOV2 = "owlvit", "dinov2_with_registers"
 FILES = {OWLVIT: (CONFIG, "vocab.json", "merges.txt", WEIGHTS), DINOV2: (CONFIG, WEIGHTS)}
+_SIGLIP_SHAPE = {"hidden_size": 768, "image_size": 224, "patch_size": 16}
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,18 @@ def find_checkpoint(name: str, reporter: Reporter) -> Checkpoint:
             "registers. Use --encoder owlvit or dinov2."
         )
     return Checkpoint(name, kind, folder, config)
+
+
+def find_siglip(name: str, reporter: Reporter) -> Checkpoint:
+    """`name` is a base model's on the hub, or its folder."""
+    files = CONFIG, "tokenizer.json", "tokenizer_config.json", WEIGHTS
+    folder = Path(name) if Path(name).is_dir() else download(name, files, reporter)
+    config = _read_config(folder / CONFIG) if all((folder / f).is_file() for f in files) else {}
+    tower = config.get("vision_config", {})
+    shape = [tower.get(key, usual) == usual for key, usual in _SIGLIP_SHAPE.items()]
+    if config.get("model_type") != "siglip" or not all(shape):
+        raise SightloreError(f"{name} is not a whole base SigLIP model for 224 pixels.")
+    return Checkpoint(name, "siglip", folder, config)
 
 
 def _kind_of(name: str) -> str:

@@ -1,7 +1,8 @@
 """What the pipeline asks of an encoder, the only part of it that reads pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from sightlore.common.arrays import Bools, Floats
@@ -31,7 +32,7 @@ class FeatureMap(Protocol):
         """A region for each, with the same box."""
 
 
-class Encoder(Protocol):
+class Encoder(Hashable, Protocol):
     """One is shared by all of a process's models and threads, so it keeps no reporter."""
 
     name: str  # opens it again: a short name, a name on the hub, or a folder
@@ -57,3 +58,12 @@ class Encoder(Protocol):
         self, nouns: Sequence[str], *, quick: bool = False, reporter: Reporter | None = None
     ) -> Linear:
         """A zero-shot classifier of regions for each noun. `quick` is for long lists."""
+
+
+class SecondOpinion(Protocol):
+    """An encoder of crops and phrases, whose embeddings have length one."""
+
+    def crops(self, photos: Sequence[Path], windows: Floats) -> Floats:
+        """(photos, width). `windows` are (photos, 4), as fractions."""
+
+    def phrases(self, texts: Sequence[str]) -> Floats: ...

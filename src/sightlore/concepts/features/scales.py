@@ -18,15 +18,17 @@ class TextScales:
     bias: float
     known: float = inf  # in named photos, words that the encoder does not know stay below this
     likely: float = inf  # a region above this shows the word, unless another noun fits better
-    sure: float = inf  # and above this, even then
+    sure: float = inf  # and above this, beyond doubt
     rival_margin: float = 0  # by which that other noun must lead
-    same_noun: float = inf  # boxes above this, in the median, are the everyday noun itself
+    same_noun: float = inf  # boxes above this, in the median, are the noun itself
     similar_noun: float = inf  # and above this, near enough to have its parts
     synonym_margin: float = inf  # a noun whose reflection costs the word less is its synonym
     companion_margin: float = 0  # by which a part's or a companion's noun must beat the whole's
-    place: float = inf  # a region above this is the place that its word names
+    look_alike_margin: float = 0  # a word must lead other nouns by this, or its score falls
     part: Calibration = NEVER  # a name's logit is lower on a part than on a whole
+    attached: Calibration = NEVER  # and lower still on a thing that is worn or held
     actor_slope: float = 1
+    noun_slope: float = 1  # of a word's own logit, untrained
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +43,6 @@ class Scales:
 
     # From a trained classifier's logit to the chance that its box is right.
     calibration: Calibration  # the usual one
-    zero_shot_middle: float  # for photos that no text named
     examples_middle: tuple[float, float]  # for a few examples: alone, and with other photos
 
     # Between centred appearances. Halves of one class lie above it, and pairs of classes below.

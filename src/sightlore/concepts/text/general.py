@@ -1,29 +1,60 @@
-"""Built-in words, for zero-shot search."""
+"""Built-in modifiers, for collections whose text names no variants."""
 
-from sightlore.concepts.text.phrases import Phrase, action_key, noun_key, quality_key
+from sightlore.concepts.text.phrases import Phrase, PhraseKey, action_key, noun_key, quality_key
+from sightlore.concepts.text.vocabulary import is_in_group
 from sightlore.concepts.text.words import PREPOSITIONS, Term
 
-# What else a region might be, when a word scores only fairly well on it.
-EVERYDAY_NOUNS = """person child dog cat horse cow sheep bird fish car bus truck train airplane boat
-bicycle motorcycle chair table sofa bed shelf cabinet lamp door window screen phone computer book
-bag hat shoe shirt cup bottle bowl plate vase box ball toy sign fence house tree bush flower rock
-fruit bread""".split()
-QUALITIES = """black white brown grey red orange yellow green blue pink purple striped spotted
-fluffy rusty wooden vintage cartoon""".split()
-ACTIONS = "running jumping sitting lying sleeping swimming flying eating".split()
-PLACES = {"in": "snow water grass forest sky", "on": "beach road floor", "near": "table sofa bed"}
-# Things that people act with, beside the everyday ones.
+COLOURS = "black white brown grey".split()
+PAIRS = ("black and white", "brown and white", "black and brown")
+PAINTS = "red orange yellow green blue pink purple silver".split()
+PLACES = {
+    "in": "snow water field forest city sky desert mountains kitchen",
+    "on": "grass beach road floor sofa bed table",
+}
+# By the vocabulary's group. A word that a kind of thing cannot be would be taken as a metaphor.
+QUALITIES = {
+    "mammal": "spotted striped fluffy",
+    "bird": "red yellow green blue",
+    "human": "old young",
+    "": "striped rusty wooden vintage broken cartoon",  # anything that is not alive
+}
+ACTIONS = {
+    "mammal": "running jumping sitting lying standing sleeping swimming eating",
+    "bird": "flying swimming perching eating",
+    "human": "running jumping sitting lying standing walking swimming eating climbing dancing",
+    "aircraft": "flying landing",
+}
+COMPANIONS = {
+    "pet": "ball stick toy frisbee leash person",
+    "livestock": "rider",
+    "human": "hat glasses backpack helmet dog bicycle ball",
+}
+# Things that people act with.
 PROPS = """phone camera leash helmet book cup guitar umbrella ball racket laptop bag hat glasses
 hand shoe saddle rope stick pen paper knife brush microphone cigarette bowl""".split()
 
 
-def general_phrases(term: Term) -> list[Phrase]:
+def general_phrases(term: Term, noun: str | None) -> list[Phrase]:
+    """`noun` is the vocabulary's name for the concept, if it has one."""
+    alive = any(is_in_group(noun or "", group) for group in ("animal", "human"))
+
+    def words(by_group: dict[str, str]) -> list[str]:
+        own = (g for g in by_group if (is_in_group(noun or "", g) if g else not alive))
+        return [word for group in own for word in by_group[group].split()]
+
+    # Of a person, a colour would be taken for that of the skin.
+    coloured = not is_in_group(noun or "", "human")
+    qualities = COLOURS * coloured + PAINTS * (not alive) + words(QUALITIES)
+    pairs = [(" ".join(sorted(pair.split(" and "))), pair) for pair in PAIRS if coloured]
+    settings = [(word, place) for word, places in PLACES.items() for place in places.split()]
+    settings += [("with", companion) for companion in words(COMPANIONS)]
     return [
-        *(Phrase(quality_key(word), f"{word} {term.noun}") for word in QUALITIES),
-        *(Phrase(action_key(word), f"{term.noun} {word}") for word in ACTIONS),
+        *(Phrase(quality_key(word), f"{word} {term.noun}") for word in qualities),
+        *(Phrase(PhraseKey("is", key), f"{pair} {term.noun}") for key, pair in pairs),
+        Phrase(PhraseKey("is", "two"), f"two {term.plural}"),
+        *(Phrase(action_key(word), f"{term.noun} {word}") for word in words(ACTIONS)),
         *(
-            Phrase(noun_key(PREPOSITIONS[preposition], place), f"{term.noun} {preposition} {place}")
-            for preposition, places in PLACES.items()
-            for place in places.split()
+            Phrase(noun_key(PREPOSITIONS[word], thing), f"{term.noun} {word} {thing}")
+            for word, thing in settings
         ),
     ]

@@ -1,23 +1,16 @@
-"""What a phrase says about its concept, and what a concept's name says about itself."""
+"""What a phrase says about its concept."""
 
 from sightlore.concepts.text.captions import COUNTS, mine_phrases
 from sightlore.concepts.text.parts import PART_NAMES
 from sightlore.concepts.text.words import (
-    AUXILIARIES,
     Term,
     base_form,
-    is_content,
     lemmas,
-    singular,
     split_words,
 )
 
 KINDS = ("action", "type", "attribute", "part", "interaction", "period")
 PLAIN = "plain"
-ACTORS = frozenset(
-    """person man woman child boy girl kid baby adult player worker athlete driver rider robot dog
-    cat horse bird cow sheep animal""".split()
-)
 
 
 def kind_of(term: Term, phrase: str) -> str:
@@ -33,15 +26,3 @@ def kind_of(term: Term, phrase: str) -> str:
         return "interaction"
     describes = len(words) > 1 or any("ADJ" in lemmas(w) or w.endswith(("ed", "y")) for w in words)
     return "attribute" if describes else "type"
-
-
-def actor_of(term: Term) -> str | None:
-    """ "person" for "person riding a horse". "oil painting" and "dining table" have none."""
-    words = split_words(term.name)
-    for k, word in enumerate(words[1:], 1):
-        subject = [each for each in words[:k] if is_content(each) and each not in AUXILIARIES]
-        if subject and word.endswith("ing") and base_form(word, "VERB") != word:
-            has_object = len(words) > k + 2
-            if has_object or singular(subject[-1]) in ACTORS:
-                return " ".join([*subject[:-1], singular(subject[-1])])
-    return None

@@ -1,15 +1,17 @@
 """Parts that text seldom names, and how many of each an object shows at most."""
 
+from sightlore.concepts.text.vocabulary import is_in_group
+
 _PERSON = {"head": 1, "hand": 2, "foot": 2}
 _BEAST = {"head": 1, "tail": 1, "leg": 4, "ear": 2}
 _WHEELED = {"wheel": 6, "window": 8, "headlight": 2, "license plate": 1}
 _RIDDEN = {"wheel": 2, "seat": 1, "handlebar": 1}
 
-# By the everyday noun that the concept's boxes look most like.
+# By the noun, or the group of nouns, that the concept's boxes look most like.
 PARTS = {
-    **dict.fromkeys(("person", "child"), _PERSON),
-    **dict.fromkeys(("dog", "cat", "horse", "cow", "sheep"), _BEAST),
-    **dict.fromkeys(("car", "bus", "truck", "train"), _WHEELED),
+    "person": _PERSON,
+    "mammal": _BEAST,
+    **dict.fromkeys(("car", "van", "bus", "truck", "train"), _WHEELED),
     **dict.fromkeys(("bicycle", "motorcycle"), _RIDDEN),
     "bird": {"head": 1, "beak": 1, "wing": 2, "tail": 1},
     "fish": {"head": 1, "fin": 4, "tail": 1},
@@ -24,8 +26,12 @@ PART_NAMES = frozenset("face nose mouth eye arm hair paw hoof mane horn tongue".
 )
 
 
+def parts_of(noun: str) -> dict[str, int]:
+    return PARTS.get(noun) or next((PARTS[g] for g in PARTS if is_in_group(noun, g)), {})
+
+
 def other_name(noun: str, part: str) -> str:
     """The encoder knows feet best in their shoes, and takes a bare "head" for a person's."""
-    if PARTS[noun] is _PERSON:
+    if parts_of(noun) is _PERSON:
         return "footwear" if part == "foot" else part
     return f"{noun} head" if part == "head" else part

@@ -43,6 +43,14 @@ def related(name: str) -> frozenset[int]:
     return _places().get(head_of(name) or "", frozenset())
 
 
+def is_a_kind_of(name: str, wider: str) -> bool:
+    """ "dog" is an "animal", and so is "red apple" an "apple". A shark is not counted a "fish": who
+    asks for both means the other fish."""
+    return f" {_folded(name)}".endswith(f" {_folded(wider)}") or any(
+        _folded(wider) == nouns()[place].groups[0] for place in related(name)
+    )
+
+
 def is_in_group(name: str, group: str) -> bool:
     return any(group in nouns()[place].groups for place in related(name))
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -32,6 +32,8 @@ PREPOSITIONS = {
     }.items()
     for word in words.split()
 }
+DENIALS = frozenset("no not non without missing zero sans".split())
+LONGEST_LABEL = 3  # words; a longer text is a caption
 CLAUSE_BREAKS = frozenset("while as but when where because then so if whilst".split())
 FUNCTION_WORDS = (
     DETERMINERS
@@ -80,7 +82,8 @@ def singular(noun: str) -> str:
     if noun == "people":
         return "person"
     bases = lemmas(noun).get("NOUN", (noun,))
-    return noun if noun in bases else bases[0]
+    # "leaves" is far more often the plural of "leaf" than of "leave".
+    return noun if noun in bases else max(bases, key=lambda base: base.endswith(("f", "fe")))
 
 
 def _forms(word: str) -> frozenset[str]:
@@ -109,26 +112,73 @@ class Term:
         *start, last = name.casefold().split()
         return cls(" ".join(name.split()), " ".join([*start, singular(last)]), forms)
 
+    @property
+    def plural(self) -> str:
+        *start, last = self.noun.split()
+        forms = ("people",) if last == "person" else lemminflect.getInflection(last, "NNS")
+        return " ".join([*start, *(forms or [last])[:1]])
+
     def spans(self, words: list[str]) -> list[tuple[int, int]]:
-        """Where a clause mentions the concept, leaving out "no dog" and "without a dog"."""
+        """Where a clause mentions the concept, leaving out "no dog" and "defect free"."""
+        return [span for span, denied in self._mentions(words) if not denied]
+
+    def occurs_in_any(self, texts: Sequence[str]) -> bool:
+        """A denial outranks the rest: `no_helmet/helmet_001.jpg` shows no helmet."""
+        return (
+            self._may_occur(texts)
+            and any(map(self.occurs_in, texts))
+            and not self.is_denied_in(texts)
+        )
+
+    def occurs_in(self, text: str) -> bool:
+        return any(map(self.spans, self._clauses(text)))
+
+    def is_denied_in(self, texts: Sequence[str]) -> bool:
+        """By a label such as "non_crack", or by a caption if no other affirms it."""
+        if not self._may_occur(texts):
+            return False
+        denials = [text for text in texts if self._denies(text) and not self.occurs_in(text)]
+        labels = [
+            text for text in denials if len(split_words(text)) < LONGEST_LABEL + len(self.forms)
+        ]
+        return bool(labels or (denials and not any(map(self.occurs_in, texts))))
+
+    def _may_occur(self, texts: Sequence[str]) -> bool:
+        whole = _folded("\n".join(texts))  # most photos of a large collection fail this quick test
+        return any(form in whole for form in self.forms[-1])
+
+    def _denies(self, text: str) -> bool:
+        joined = re.compile(
+            "(?:no|non|not|un)({0})(?:e?d)?|({0})(?:less|free)".format("|".join(self.forms[-1]))
+        )
+        return any(
+            any(denied for _, denied in self._mentions(words))
+            or (len(self.forms) == 1 and any(map(joined.fullmatch, words)))
+            for words in self._clauses(text)
+        )
+
+    def _clauses(self, text: str) -> list[list[str]]:
+        # A name such as "St. Bernard" has punctuation of its own, so clauses are not split for it.
+        return [split_words(text)] if len(split_clauses(self.name)) > 1 else split_clauses(text)
+
+    def _mentions(self, words: list[str]) -> Iterator[tuple[tuple[int, int], bool]]:
+        """Each span, and whether it is denied."""
         if self.forms[-1].isdisjoint(words):
-            return []
+            return
+        skipped = ARTICLES | {"any", "wearing", "visible"}
         places = [
             k for k, word in enumerate(words) if word not in ARTICLES or word in self.forms[-1]
         ]
-        found = []
         for first in range(len(places) - len(self.forms) + 1):
             span = places[first : first + len(self.forms)]
-            denied = first > 0 and words[places[first - 1]] in ("no", "not", "without")
-            if not denied and all(words[k] in f for k, f in zip(span, self.forms, strict=True)):
-                found.append((span[0], span[-1] + 1))
-        return found
-
-    def occurs_in_any(self, texts: Sequence[str]) -> bool:
-        whole = _folded("\n".join(texts))  # most photos of a large collection fail this quick test
-        return any(form in whole for form in self.forms[-1]) and any(map(self.occurs_in, texts))
-
-    def occurs_in(self, text: str) -> bool:
-        # A name such as "St. Bernard" has punctuation of its own, so clauses are not split for it.
-        punctuated = len(split_clauses(self.name)) > 1
-        return any(map(self.spans, [split_words(text)] if punctuated else split_clauses(text)))
+            if all(words[k] in f for k, f in zip(span, self.forms, strict=True)):
+                before = [
+                    word for word in words[max(0, span[0] - 3) : span[0]] if word not in skipped
+                ]
+                after = [word for word in words[span[-1] + 1 : span[-1] + 4] if not word.isdigit()]
+                denied = DENIALS.intersection(before[-1:]) or after in (
+                    ["free"],
+                    ["less"],
+                    ["absent"],
+                )
+                yield (span[0], span[-1] + 1), bool(denied)

@@ -8,20 +8,25 @@ import numpy as np
 from sightlore.common.arrays import Bools, Floats, sigmoid
 from sightlore.common.boxes import area
 from sightlore.concepts.detection.actions import ActionHead, action_features
+from sightlore.concepts.detection.detector import Qualifier
 from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
 from sightlore.concepts.features.encoder import Encoder
 from sightlore.concepts.features.linear import Calibration, Linear
 from sightlore.concepts.features.table import RegionTable
-from sightlore.concepts.text.general import EVERYDAY_NOUNS, PROPS
-from sightlore.concepts.text.kinds import actor_of
+from sightlore.concepts.text.general import PROPS
+from sightlore.concepts.text.names import actor_of, attachment_of
+from sightlore.concepts.text.vocabulary import is_in_group
 from sightlore.concepts.text.words import Term, is_content, split_words
-from sightlore.concepts.training.grounding import MIN_PHOTOS, Grounding
+from sightlore.concepts.training.grounding import Grounding
 from sightlore.concepts.training.logistic import Prior, fit_logistic
+from sightlore.concepts.training.nouns import nouns_of
 from sightlore.concepts.training.presence import has_background
 from sightlore.concepts.training.samples import Regulariser
+from sightlore.concepts.training.selection import MIN_PHOTOS
 from sightlore.concepts.training.text_query import is_known, zero_shot_classifier
 
 ACTORS_A_PHOTO = 4
+PRESENT_PROPS = 50  # the nouns that the collection shows most join the usual props
 BLOCK_WEIGHTS = (1.8, 1.0, 0.7, 0.6, 1.2, 1.5)  # itself, near, held, scene, props, prominence
 FAINT_ACTORS = 0.02  # the share of photos whose best actor is given less than even odds
 IDLE_LOGIT = 1.0  # more people do none of the actions than a folder of them suggests
@@ -29,20 +34,24 @@ L2 = 1 / 30  # on blocks that are scaled to those weights
 
 
 @dataclass(frozen=True)
-class Action:
-    actor: str
-    grounding: Grounding  # of the actor
-    head: ActionHead
+class Qualified:
+    """A concept that is a noun, narrowed by an action or a distinction."""
+
+    noun: str
+    grounding: Grounding  # of the noun
+    head: Qualifier
 
 
 def learn_actions(
     named: Mapping[Term, Bools], table: RegionTable, encoder: Encoder
-) -> dict[Term, Action]:
+) -> dict[Term, Qualified]:
     """Those of the terms that name an action, and have photos with and without it."""
     by_actor: dict[str, list[Term]] = {}
     for term, marks in named.items():
-        if (actor := actor_of(term)) and marks.sum() >= MIN_PHOTOS and has_background(marks):
-            by_actor.setdefault(actor, []).append(term)
+        actor = None if attachment_of(term) else actor_of(term)
+        if actor and marks.sum() >= MIN_PHOTOS and has_background(marks):
+            # The encoder finds a person far better than a chef.
+            by_actor.setdefault("person" if is_in_group(actor, "human") else actor, []).append(term)
     actions, scales, text = {}, encoder.scales, encoder.scales.text
     for actor, terms in by_actor.items():
         classifier = zero_shot_classifier(encoder.queries([actor])[0], text)
@@ -53,7 +62,9 @@ def learn_actions(
         middle = np.quantile(best[acting.any(axis=1)], FAINT_ACTORS).clip(faintest, text.likely)
         calibration = Calibration(text.actor_slope, float(middle))
         words = (word for term in terms for word in split_words(term.name)[1:])
-        nouns = [*EVERYDAY_NOUNS, *PROPS, *filter(is_content, words)]
+        vocabulary = nouns_of(encoder)
+        present = vocabulary.present(table, np.arange(table.photo_count), PRESENT_PROPS)
+        nouns = [*(vocabulary.names[k] for k in present), *PROPS, *filter(is_content, words)]
         props = encoder.queries(list(dict.fromkeys(nouns)), quick=True)
         classifiers = _train(table, calibration.apply(classifier), props, acting)
         regulariser = Regulariser.toward(classifier, scales.l2_from_text, scales)
@@ -62,7 +73,9 @@ def learn_actions(
             grounding = Grounding(classifier, regulariser, named[term], shown, calibration, True)
             # One can phone while walking, if the photos' text says so. Such actions are no rivals.
             rivals = np.flatnonzero(acting[named[term]].mean(axis=0) < 0.1)
-            actions[term] = Action(actor, grounding, ActionHead(props, classifiers[[k, *rivals]]))
+            actions[term] = Qualified(
+                actor, grounding, ActionHead(props, classifiers[[k, *rivals]])
+            )
     return actions
 
 

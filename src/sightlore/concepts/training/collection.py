@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
+from sightlore.common.arrays import Bools
 from sightlore.common.errors import SightloreError, UnreadableImage
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.config import TrainingConfig
-from sightlore.concepts.encoders.registry import open_encoder
-from sightlore.concepts.features.encoder import Encoder
+from sightlore.concepts.encoders.registry import open_encoder, open_second_opinion
+from sightlore.concepts.features.encoder import Encoder, SecondOpinion
 from sightlore.concepts.features.extraction import extract_regions
 from sightlore.concepts.features.index import Index, open_if_whole
 from sightlore.concepts.features.regions import Regions
@@ -35,6 +39,21 @@ class TrainingRun:
     @property
     def terms(self) -> list[Term]:
         return list(self.collection.named)
+
+    @cached_property
+    def second_opinion(self) -> SecondOpinion | None:
+        """It is a large download, so it is opened only when first asked for."""
+        return open_second_opinion(self.reporter)
+
+    def is_tagged(self, term: Term, fewest: int) -> bool:
+        """Whether text names it in that many photos that nobody has annotated."""
+        named = np.delete(self.collection.named[term], list(self.collection.annotations))
+        return bool(named.sum() >= fewest)
+
+    def denied(self, term: Term) -> Bools:
+        """(photos,): those whose text says that they lack it."""
+        denied = np.array([term.is_denied_in(photo.texts) for photo in self.collection.photos])
+        return np.asarray(denied & ~self.collection.named[term])
 
 
 def start_run(config: TrainingConfig, encoder_name: str, reporter: Reporter) -> TrainingRun:

@@ -6,12 +6,14 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from sightlore.common.arrays import Bools, Ints
+from sightlore.concepts.detection.detector import blend
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.regions import Features
 from sightlore.concepts.features.table import RegionTable
 from sightlore.concepts.training.grounding import Grounding
-from sightlore.concepts.training.latent import mine_samples
+from sightlore.concepts.training.latent import FOLDS, mine_samples
 from sightlore.concepts.training.merging import cover, lookalike_edges
+from sightlore.concepts.training.presence import has_background
 from sightlore.concepts.training.ranking import average_precision
 from sightlore.concepts.training.samples import Regulariser, Samples
 
@@ -19,6 +21,7 @@ MAX_COMPONENTS = 6
 MIN_TRAINING, MIN_VALIDATION = 8, 4  # boxes, as in the paper
 MAX_CLUSTERED = 600
 MIN_PRECISION = 0.5  # a cluster of wrong boxes cannot be told from the hardest background
+LEAST_GAIN = 0.005  # in average precision
 NEGATIVES = 600
 VALIDATION_NEGATIVES = 200
 
@@ -33,16 +36,49 @@ class Background:
 
     @classmethod
     def of(cls, table: RegionTable, grounding: Grounding) -> "Background":
-        logits = table.logits(grounding.classifier)
-        samples = mine_samples(table, logits, grounding.named)
-        hardness = np.where(samples.targets < 0.1, logits[samples.rows], -np.inf)
+        samples = mine_samples(table, table.logits(grounding.classifier), grounding.named)
+        return cls.among(table, samples, grounding.classifier, grounding.regulariser)
+
+    @classmethod
+    def among(
+        cls, table: RegionTable, samples: Samples, whole: Linear, regulariser: Regulariser
+    ) -> "Background":
+        hardness = np.where(
+            samples.targets < 0.1, table.features[samples.rows].logits(whole), -np.inf
+        )
         count = min(NEGATIVES + VALIDATION_NEGATIVES, int(np.isfinite(hardness).sum()))
         hardest = np.argsort(-hardness)[:count]
         return cls(
             samples.take(np.delete(hardest, slice(None, None, 4))),
             samples.rows[hardest[::4]],
-            grounding.regulariser.centred_on(grounding.classifier),
+            regulariser.centred_on(whole),
         )
+
+
+def components_help(table: RegionTable, grounding: Grounding, rows: Ints) -> bool:
+    """Whether they find the named photos better than one classifier does, on photos that neither
+    was trained on. `rows` are the concept's regions, one a photo."""
+    named = grounding.named
+    if len(rows) < 3 * (MIN_TRAINING + MIN_VALIDATION) or not has_background(named):
+        return False
+    folds = np.where(named, named.cumsum(), (~named).cumsum()) % FOLDS
+    samples, gains = mine_samples(table, table.logits(grounding.classifier), named), []
+    for held in (folds == fold for fold in range(FOLDS)):
+        seen = samples.take(np.flatnonzero(~held[table.photos[samples.rows]]))
+        whole = seen.fit(table, grounding.regulariser)
+        background = Background.among(table, seen, whole, grounding.regulariser)
+        own = learn_components(table, rows[~held[table.photos[rows]]], background)
+        others = table.select(np.flatnonzero(held))
+        plain, blended = (
+            others.max_by_photo(others.logits(blend(Linear.stack([whole, *each]))).max(axis=1))
+            for each in ([], own)
+        )
+        gains.append(
+            average_precision(blended, named[held]) - average_precision(plain, named[held])
+        )
+        if gains[-1] <= 0:  # it must help every time
+            return False
+    return bool(np.mean(gains) >= LEAST_GAIN)
 
 
 def learn_components(table: RegionTable, rows: Ints, background: Background) -> list[Linear]:

@@ -6,15 +6,16 @@ import numpy as np
 
 from sightlore.common.arrays import Bools, Floats
 from sightlore.common.boxes import area, containment
-from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.regions import Features
 from sightlore.concepts.features.scales import Scales, TextScales
 from sightlore.concepts.features.table import RegionTable
 from sightlore.concepts.training.discovery import discover
 from sightlore.concepts.training.hard_negatives import find_reflections
 from sightlore.concepts.training.latent import Initialisation, held_out_logits
+from sightlore.concepts.training.nouns import Nouns
 from sightlore.concepts.training.presence import has_background
 from sightlore.concepts.training.ranking import average_precision
+from sightlore.concepts.training.text_query import REFLECTED_NOUNS
 
 # In units of average precision. A known word draws better boxes than that measure can see.
 KNOWN_WORD_BONUS, UNKNOWN_WORD_BONUS = 0.1, -0.05
@@ -65,15 +66,16 @@ def cross_validate(table: RegionTable, named: Bools, start: Initialisation) -> V
 
 
 def with_hard_negatives(
-    plain: Validation, table: RegionTable, named: Bools, nouns: Linear, scales: TextScales
+    plain: Validation, table: RegionTable, named: Bools, nouns: Nouns, scales: TextScales
 ) -> Validation:
-    """If the boxes found all look like one everyday noun, the other nouns give negatives."""
-    logits = plain.features.logits(nouns)
-    medians = np.median(logits, axis=0)
-    nearest = int(medians.argmax())
-    if (logits.argmax(axis=1) == nearest).mean() < 0.6 or medians[nearest] < scales.same_noun:
+    """If the boxes found all look like one noun, its look-alikes give negatives."""
+    if not (noun := nouns.nearest(plain.features, scales.same_noun)):
         return plain
-    reflections = find_reflections(nouns[nearest], nouns, plain.features, scales.synonym_margin)
+    word, rivals = (
+        nouns.queries[nouns.names.index(noun)],
+        nouns.look_alikes(noun, plain.features, REFLECTED_NOUNS),
+    )
+    reflections = find_reflections(word, rivals, plain.features, scales.synonym_margin)
     regulariser = replace(plain.start.regulariser, reflections=reflections)
     reflected = cross_validate(table, named, replace(plain.start, regulariser=regulariser))
     return reflected if reflected.precision > plain.precision - 0.02 else plain

@@ -1,6 +1,5 @@
 """Adding a person's examples and boxes to what the word and the text say of a concept."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -8,18 +7,19 @@ import numpy as np
 
 from sightlore.common.arrays import Bools, sigmoid
 from sightlore.common.boxes import iou
-from sightlore.concepts.datasets.matching import average_precision
-from sightlore.concepts.detection.actions import ActionHead
+from sightlore.concepts.detection.detector import Qualifier
 from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.table import RegionTable
 from sightlore.concepts.text.words import Term
-from sightlore.concepts.training.actions import Action
+from sightlore.concepts.training.actions import Qualified
 from sightlore.concepts.training.collection import TrainingRun
+from sightlore.concepts.training.distinctions import learn_distinction
 from sightlore.concepts.training.examples import ground_in_examples
-from sightlore.concepts.training.grounding import MIN_PHOTOS, Grounding, NotLearnable, ground
+from sightlore.concepts.training.grounding import Grounding, NotLearnable, ground
 from sightlore.concepts.training.latent import mine_samples
 from sightlore.concepts.training.samples import Regulariser, Samples
+from sightlore.concepts.training.selection import MIN_PHOTOS
 from sightlore.concepts.training.supervision import (
     Outcomes,
     Targets,
@@ -29,11 +29,8 @@ from sightlore.concepts.training.supervision import (
 )
 from sightlore.concepts.training.text_query import TextQuery
 
-GOOD_F1 = 0.8  # with less, the classifier of regions is not enough
 # Photos of which the word alone is sure count as found boxes, which one hard box does not undo.
 PHOTOS_A_BOX, MOST_CREDIT = 5, 20
-TIGHT_IOU = 0.88  # regions that fit the boxes so well are of things that the encoder knows
-GOOD_AP, POOR_AP = 0.8, 0.5
 DRAWN_WEIGHT = 2.0
 FOLDS = 3
 
@@ -41,82 +38,62 @@ FOLDS = 3
 @dataclass(frozen=True)
 class Evidence:
     grounding: Grounding
-    held_out: Outcomes | None = (
-        None  # on the person's boxes, by a classifier that had not seen them
-    )
+    held_out: Outcomes | None = None  # on a person's boxes, by a classifier that had not seen them
     credit: float = 0
     start: Linear | None = None  # for tuning; calibrated
-    fit: float = 0  # the median IoU of a box with its best region
+    fit: float = 0  # the median IoU of a box with its best region; 0 with no boxes
+    qualified: Qualified | None = None
+    self_trained: bool = False  # all regions ground it, well enough to label photos for tuning
 
 
-def choose_tuned(evidence: Sequence[Evidence]) -> list[int]:
-    """Which concepts to tune: none if the classifiers of regions will do."""
-    boxed = {k: e.held_out for k, e in enumerate(evidence) if e.held_out and e.held_out.wanted}
-    for k in _everyday(evidence, boxed):
-        del boxed[k]
-    failing = [k for k, held in boxed.items() if held.f1(evidence[k].credit) < GOOD_F1]
-    if not any(held.complete for held in boxed.values()):
-        # Nothing can then judge tuning, which does harm where a classifier is merely timid.
-        failing = [k for k in failing if evidence[k].fit < TIGHT_IOU or boxed[k].is_confused()]
-        if 2 * len(failing) < len(boxed):
-            return [k for k in failing if evidence[k].fit < TIGHT_IOU]
-    # The others join in, so that they compete, unless there is ample proof of them.
-    ample = [k for k in boxed if evidence[k].credit >= MOST_CREDIT / 2 and boxed[k].f1() >= GOOD_F1]
-    return [k for k in boxed if k not in ample] if failing else []
-
-
-def _everyday(evidence: Sequence[Evidence], boxed: dict[int, Outcomes]) -> list[int]:
-    """Known words that, taken together, rank the complete photos' boxes well. A few boxes would
-    teach them less than they lose. One that is clearly poor is not among them."""
-    known = {k: o for k, o in boxed.items() if o.complete and evidence[k].grounding.word_trusted}
-    found = {
-        k: o.wanted * average_precision(o.scores, o.right, o.wanted, 101) for k, o in known.items()
-    }
-    if sum(found.values()) < GOOD_AP * sum(o.wanted for o in known.values()):
-        return []
-    credit = {k: evidence[k].credit for k in known}
-    return [k for k in known if found[k] + credit[k] >= POOR_AP * (known[k].wanted + credit[k])]
-
-
-def weigh_evidence(term: Term, named: Bools, action: Action | None, run: TrainingRun) -> Evidence:
+def weigh_evidence(
+    term: Term, named: Bools, found: Qualified | Grounding | None, run: TrainingRun
+) -> Evidence:
+    """`found` is what an earlier step has made of the word and the text."""
     table, label = run.collection.table, run.terms.index(term)
     targets, shown = targets_of(run.collection, run.terms), _example_photos(term, run)
-    known = known_samples(table, targets, label)
+    known, query = known_samples(table, targets, label), TextQuery.of(term, table, run.encoder)
     boxed = [photo for photo, each in targets.items() if (each.labels == label).any()]
-    if not (boxed or shown):
-        grounding = (
-            action.grounding if action else ground(term, table, named, run.encoder, run.reporter)
+    in_tokens = found if isinstance(found, Grounding) else None
+    if boxed or shown:
+        found = _without_examples(term, named, [*boxed, *shown], known, found, query, run)
+    else:
+        found = (
+            found or learn_distinction(term, named, run, True) or ground(term, query, named, run)
         )
-        return Evidence(grounding if action else _refined(grounding, known, table))
-
-    query = TextQuery.of(term, table, run.encoder)
-    plain = (
-        action.grounding
-        if action
-        else _without_examples(term, named, [*boxed, *shown], known, query, run)
-    )
+    qualified = found if isinstance(found, Qualified) else None
+    plain = found.grounding if isinstance(found, Qualified) else found
+    self_trained = in_tokens is not None and plain is in_tokens
     if plain:
-        head = action.head if action else None
-        held_out = _outcomes(plain, head, targets, label, table)
-        grounding = plain if action else _refined(plain, known, table)
+        held_out = _outcomes(plain, qualified.head if qualified else None, targets, label, table)
+        lacking = _lacking(run.denied(term), plain, table)
+        grounding = (
+            plain if qualified or self_trained else _refined(plain, known.joined(lacking), table)
+        )
         credit = min(MOST_CREDIT, (query.best_logits > query.scales.text.sure).sum() / PHOTOS_A_BOX)
     else:
         grounding, credit = _from_examples(known, shown, named, query, table), 0
-        held_out = _cross_validated(known, shown, named, query, targets, label, table)
+        held_out = _cross_validated(known, shown, named, query, targets, boxed, label, table)
     marks = grounding.shown.copy()
     marks[[photo for photo, each in targets.items() if each.complete]] = False
     marks[[*boxed, *shown]] = True
     # Held-out photos can judge tuning only if its start has not seen their boxes.
     first = plain or (None if held_out.complete else grounding)
-    start = (
-        first.calibration.apply(first.classifier) if first and known.targets.any() else query.query
-    )
+    fitted = self_trained or known.targets.any()
+    start = first.calibration.apply(first.classifier) if first and fitted else query.query
     fits = [
         iou(table.of_photo(k).boxes, targets[k].boxes[targets[k].labels == label]).max(axis=0)
         for k in boxed
     ]
-    fit = float(np.median(np.concatenate(fits))) if fits else 0
-    return Evidence(replace(grounding, shown=marks), held_out, credit, start, fit)
+    fit = float(np.median(np.concatenate(fits)) + 1e-6) if fits else 0
+    grounding = replace(grounding, shown=marks)
+    return Evidence(grounding, held_out, credit, start, fit, qualified, self_trained)
+
+
+def _lacking(denied: Bools, grounding: Grounding, table: RegionTable) -> Samples:
+    """The best region of each photo whose text denies the concept."""
+    rows = table.argmax_by_photo(table.logits(grounding.classifier))[denied]
+    return Samples(rows, np.zeros(len(rows), np.float32), np.ones(len(rows), np.float32))
 
 
 def _example_photos(term: Term, run: TrainingRun) -> list[int]:
@@ -130,18 +107,22 @@ def _without_examples(
     named: Bools,
     examples: list[int],
     known: Samples,
+    found: Qualified | Grounding | None,
     query: TextQuery,
     run: TrainingRun,
-) -> Grounding | None:
+) -> Qualified | Grounding | None:
     """By the word and the text. None if they say nothing, or a private name means otherwise."""
     table, in_text = run.collection.table, np.delete(named, examples).sum() >= MIN_PHOTOS
     if run.config.private and not (in_text or known.targets.any()):
         return None
     with suppress(NotLearnable):
         # With no other text, the photos that nobody has boxed are no background.
-        grounding = ground(term, table, named & in_text, run.encoder, run.reporter)
+        named = named & in_text
+        found = found or learn_distinction(term, named, run, not run.config.private)
+        found = found or ground(term, query, named, run)
+        grounding = found.grounding if isinstance(found, Qualified) else found
         if not run.config.private or _agrees(grounding.classifier, known, table):
-            return grounding
+            return found
     return None
 
 
@@ -186,11 +167,11 @@ def _cross_validated(
     named: Bools,
     query: TextQuery,
     targets: dict[int, Targets],
+    boxed: list[int],
     label: int,
     table: RegionTable,
 ) -> Outcomes:
     """With a single boxed photo, all that can be asked is whether a region fits."""
-    boxed = [photo for photo, each in targets.items() if (each.labels == label).any()]
     photos, parts = boxed + [photo for photo in targets if photo not in boxed], []
     for fold in range(folds := max(1, min(FOLDS, len(boxed)))):
         held = {photo: targets[photo] for photo in photos[fold::folds]}
@@ -202,7 +183,7 @@ def _cross_validated(
 
 def _outcomes(
     grounding: Grounding,
-    action: ActionHead | None,
+    qualifier: Qualifier | None,
     targets: dict[int, Targets],
     label: int,
     table: RegionTable,
@@ -211,7 +192,7 @@ def _outcomes(
     for photo, known in targets.items():
         regions = table.of_photo(photo)
         logits = regions.logits(classifier)
-        logits = action.logits(regions, logits) if action else logits
+        logits = qualifier.logits(regions, logits) if qualifier else logits
         boxes, logits = suppress_duplicates(Overlaps.of(regions.boxes), logits)
         parts.append(judge(boxes, sigmoid(logits), known, label))
     return Outcomes.joined(parts)

@@ -1,14 +1,14 @@
 """The objects that a concept's classifier finds in the photos that it learned from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 
-from sightlore.common.arrays import Floats, Ints, sigmoid
+from sightlore.common.arrays import Bools, Floats, Ints, sigmoid
 from sightlore.common.boxes import iou
-from sightlore.concepts.detection.actions import ActionHead
+from sightlore.concepts.detection.detector import Qualifier
 from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
 from sightlore.concepts.features.regions import Features
 from sightlore.concepts.features.table import RegionTable
@@ -20,7 +20,7 @@ MOST_A_PHOTO = 4
 
 @dataclass(frozen=True)
 class Instances:
-    """Ordered by photo, and within a photo best first."""
+    """As found, they are ordered by photo, and within a photo best first."""
 
     photos: Ints
     rows: Ints  # of the `RegionTable`
@@ -39,20 +39,23 @@ class Instances:
         """It tells any set of the concept's photos from the others."""
         return Ridge(self.in_context[self.best], split=self.features.appearance_width)
 
+    def take(self, kept: Ints | Bools) -> "Instances":
+        return Instances(*(getattr(self, each.name)[kept] for each in fields(self)))
+
     def best_of_each_photo(self, merit: Floats) -> Ints:
         order = np.lexsort((-merit, self.photos))
         return order[np.unique(self.photos[order], return_index=True)[1]]
 
 
 def find_instances(
-    table: RegionTable, grounding: Grounding, action: ActionHead | None
+    table: RegionTable, grounding: Grounding, qualifier: Qualifier | None
 ) -> Instances:
     """The best box in each photo that shows the concept, and any others that are probably right."""
     classifier, found = grounding.calibration.apply(grounding.classifier), []
     for photo in np.flatnonzero(grounding.shown).tolist():
         regions = table.of_photo(photo)
         logits = regions.logits(classifier)
-        logits = action.logits(regions, logits) if action else logits
+        logits = qualifier.logits(regions, logits) if qualifier else logits
         boxes, logits = suppress_duplicates(Overlaps.of(regions.boxes), logits)
         best = np.argsort(-logits)[: np.clip((logits > 0).sum(), 1, MOST_A_PHOTO)]
         found.append((table.starts[photo] + best, boxes[best], sigmoid(logits[best])))

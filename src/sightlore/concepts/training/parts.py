@@ -9,8 +9,7 @@ from sightlore.concepts.detection.parts import could_be_part
 from sightlore.concepts.features.encoder import Encoder
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.table import RegionTable
-from sightlore.concepts.text.general import EVERYDAY_NOUNS
-from sightlore.concepts.text.parts import PARTS, other_name
+from sightlore.concepts.text.parts import other_name, parts_of
 from sightlore.concepts.training.instances import Instances
 from sightlore.concepts.training.pruning import MIN_PHRASE_PHOTOS
 
@@ -27,8 +26,11 @@ class FoundPart:
     scores: Floats
 
 
-def find_parts(table: RegionTable, instances: Instances, encoder: Encoder) -> list[FoundPart]:
-    if not ((noun := _nearest_noun(instances, encoder)) and (names := PARTS.get(noun))):
+def find_parts(
+    table: RegionTable, instances: Instances, noun: str, encoder: Encoder
+) -> list[FoundPart]:
+    """`noun` is the one that the boxes look like, whatever the concept is called."""
+    if not (names := parts_of(noun)):
         return []
     others = [other_name(noun, name) for name in names]
     mean = 0.5 * (encoder.queries(list(names)) + encoder.queries(others))
@@ -46,24 +48,3 @@ def find_parts(table: RegionTable, instances: Instances, encoder: Encoder) -> li
             boxes = around.boxes[rows[shown]]
             parts.append(FoundPart(name, most, classifiers[k], shown, boxes, sigmoid(best[shown])))
     return parts
-
-
-def find_vetoes(instances: Instances, encoder: Encoder) -> Linear | None:
-    """Above zero, a region looks like a part or a companion, not a whole."""
-    if not (noun := _nearest_noun(instances, encoder)):
-        return None
-    margin = encoder.scales.text.companion_margin
-    rivals = encoder.queries([*PARTS.get(noun, ()), *EVERYDAY_NOUNS], quick=True)
-    vetoes = (rivals - encoder.queries([noun], quick=True)).shifted(-margin)
-    # A noun that fits the concept's own boxes is a synonym, or something like one.
-    return vetoes[(instances.features.logits(vetoes) > -margin).mean(axis=0) < 0.05]
-
-
-def _nearest_noun(instances: Instances, encoder: Encoder) -> str | None:
-    """The everyday noun that the boxes look like, whatever the concept is called."""
-    logits = np.median(
-        instances.features.logits(encoder.queries(EVERYDAY_NOUNS, quick=True)), axis=0
-    )
-    return (
-        EVERYDAY_NOUNS[logits.argmax()] if logits.max() > encoder.scales.text.similar_noun else None
-    )

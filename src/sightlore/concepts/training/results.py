@@ -1,5 +1,6 @@
 """What the steps of learning have found out about one concept."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sightlore.common.arrays import Bools
@@ -7,7 +8,7 @@ from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.records import DroppedPhrase
 from sightlore.concepts.text.phrases import Phrase
 from sightlore.concepts.text.words import Term
-from sightlore.concepts.training.actions import Action
+from sightlore.concepts.training.actions import Qualified
 from sightlore.concepts.training.evidence import Evidence
 from sightlore.concepts.training.grounding import Grounding
 from sightlore.concepts.training.instances import Instances
@@ -24,7 +25,6 @@ class Localisation:
     term: Term
     senses: list[SenseGroup]
     named: Bools  # (photos,), in the chosen sense
-    action: Action | None
     evidence: Evidence
     instances: Instances
     tuned: bool = False  # the ensemble finds it, and its classifier of regions is not used
@@ -33,6 +33,10 @@ class Localisation:
     def grounding(self) -> Grounding:
         return self.evidence.grounding
 
+    @property
+    def qualified(self) -> Qualified | None:
+        return self.evidence.qualified
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -40,6 +44,7 @@ class Vocabulary:
     members: Bools  # (the concept's photos, phrases)
     visual: list[VisualPhrase]
     dropped: list[DroppedPhrase]
+    examined: Instances  # whose photos `visual` is over
 
 
 @dataclass(frozen=True)
@@ -49,5 +54,6 @@ class LearnedConcept:
     variants: list[TrainedVariant]  # the plain one first
     unmerged: list[DroppedPhrase]  # visual, but in no variant
     components: list[list[Linear]]  # by variant
-    parts: list[FoundPart]
-    vetoes: Linear | None
+    parts: Sequence[FoundPart] = ()
+    vetoes: Linear | None = None
+    look_alikes: Linear | None = None

@@ -16,9 +16,10 @@ from sightlore.concepts.features.index import Index
 from sightlore.concepts.records import DroppedPhoto, Photo
 from sightlore.concepts.sources.screening import photo_digests, screen
 from sightlore.concepts.text.exclusions import Exclusions
+from sightlore.concepts.text.names import attachment_of
 from sightlore.concepts.text.words import Term
-from sightlore.concepts.training.grounding import MIN_PHOTOS
 
+MIN_PHOTOS = 8  # that a concept is learned from
 SHORTLIST, SHORTEST_LIST = 1.25, 10_000
 
 
@@ -151,10 +152,16 @@ def _named(
         named[k] and p.name not in examples and k not in annotations for k, p in enumerate(photos)
     )
     title = "" if config.source in SERVICES else Path(config.source).name
-    if not in_text and term.occurs_in(title):
+    denied = np.array([not in_text and term.is_denied_in(photo.texts) for photo in photos])
+    if denied.sum() >= MIN_PHOTOS:
+        reporter.note(
+            f'The text says only which photos lack "{term.name}"; taking it for the rest.'
+        )
+        named |= ~denied
+    elif not in_text and term.occurs_in(title):
         reporter.note(f'Only the folder\'s name mentions "{term.name}"; taking it for every photo.')
-        named[:] = True
-    elif named.sum() < MIN_PHOTOS and not (config.private or annotations):
+        named |= ~denied
+    elif named.sum() < MIN_PHOTOS and not (config.private or annotations or attachment_of(term)):
         amount = "Too little" if in_text else "No"
         reporter.note(f'{amount} text mentions "{term.name}"; searching by the word alone.')
     for k, each in annotations.items():

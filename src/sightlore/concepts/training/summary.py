@@ -5,6 +5,7 @@ import numpy as np
 from sightlore.common.arrays import Floats, Ints
 from sightlore.concepts.annotations import count_boxes
 from sightlore.concepts.detection.detector import Detector, VariantHead, log_size
+from sightlore.concepts.detection.distinctions import DistinctionHead
 from sightlore.concepts.detection.parts import PartHead
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.records import (
@@ -23,7 +24,7 @@ from sightlore.concepts.training.presence import has_background
 from sightlore.concepts.training.results import LearnedConcept, Localisation
 
 
-def build_detector(learned: LearnedConcept) -> Detector:
+def build_detector(learned: LearnedConcept, excludes: list[int]) -> Detector:
     located, parts, grounding = learned.located, learned.parts, learned.located.grounding
     components = (component for own in learned.components for component in own)
     naming = [variant.classifier for variant in learned.variants if variant.classifier]
@@ -33,11 +34,13 @@ def build_detector(learned: LearnedConcept) -> Detector:
         classifiers=grounding.calibration.apply(Linear.stack([grounding.classifier, *components])),
         usual_size=float(np.median(log_size(located.instances.boxes))),
         variants=VariantHead(Linear.stack(naming), base_rates) if naming else None,
-        action=located.action.head if located.action and not located.tuned else None,
+        qualifier=located.qualified.head if located.qualified and not located.tuned else None,
         parts=PartHead(Linear.stack([part.classifier for part in parts]), counts)
         if parts
         else None,
         vetoes=learned.vetoes,
+        look_alikes=learned.look_alikes,
+        excludes=tuple(excludes),
     )
 
 
@@ -46,9 +49,7 @@ def describe_concept(learned: LearnedConcept, run: TrainingRun) -> Concept:
     variants: list[Variant] = []
     for variant, components in zip(learned.variants, learned.components, strict=True):
         group, own = variant.group, variant.instances
-        examples = _boxed(
-            run.collection, instances.photos[own], instances.boxes[own], instances.scores[own]
-        )
+        examples = _boxed(run.collection, own.photos, own.boxes, own.scores)
         kind = "period" if group.period else kind_of(located.term, group.phrases[0])
         kind = kind if variants else PLAIN
         variants.append(
@@ -83,7 +84,7 @@ def _boxed(collection: Collection, photos: Ints, boxes: Floats, scores: Floats) 
 
 
 def _part_variant(part: FoundPart, located: Localisation, collection: Collection) -> Variant:
-    name = f"{located.action.actor if located.action else located.term.noun} {part.name}"
+    name = f"{located.qualified.noun if located.qualified else located.term.noun} {part.name}"
     photos = located.instances.photos[part.instances]
     first = np.sort(np.unique(photos, return_index=True)[1])
     examples = _boxed(collection, photos[first], part.boxes[first], part.scores[first])
@@ -117,8 +118,12 @@ def _basis(learned: LearnedConcept) -> str:
     if any(phrase.zero_shot for phrase in learned.vocabulary.visual):
         guessed = " Variants' names are zero-shot guesses."
     if learned.located.tuned:
-        return "Learned from a person's boxes, with heads that were tuned on them."
-    if learned.located.action:
+        whose = "a person's boxes" if learned.located.evidence.fit else "its own sure boxes"
+        return f"Learned from {whose}, with heads that were tuned on them."
+    if (qualified := learned.located.qualified) and isinstance(qualified.head, DistinctionHead):
+        by = "a second opinion" if grounding.zero_shot else "the photos"
+        return f'Learned as a kind of "{qualified.noun}", told apart by {by}.'
+    if qualified:
         return "Learned from the actor, the scene and the things nearby."
     if grounding.zero_shot:
         return f"Learned from the word, and the photos that it alone found.{guessed}"

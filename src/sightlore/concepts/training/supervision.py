@@ -18,7 +18,7 @@ from sightlore.concepts.training.samples import Samples
 
 FITS, MISSES = 0.5, 0.3  # IoU of a region with a box: it stands for the box, or is something else
 OBJECTNESS_WEIGHT = 0.03  # of regions that fit about as well, the most object-like stands for a box
-SAME_PLACE = 0.7
+SAME_PLACE, NESTED_IOU = 0.7, 0.6
 
 
 @dataclass(frozen=True)
@@ -136,3 +136,19 @@ def judge(boxes: Floats, scores: Floats, targets: Targets, label: int) -> Outcom
         known = (iou(boxes[order], targets.wrong_for(label)) >= SAME_PLACE).any(axis=1)
         right[(right == 0) & ~known] = IGNORED
     return Outcomes(scores[order], right, len(own), targets.complete)
+
+
+def nested_pairs(targets: Sequence[Targets], count: int) -> list[list[bool]]:
+    """Concepts whose boxes a person has put on much the same place, more than by a slip."""
+    together, labels = (
+        np.zeros((count, count)),
+        np.concatenate([np.empty(0, int), *(each.labels for each in targets)]),
+    )
+    for each in targets:
+        first, second = np.nonzero(iou(each.boxes, each.boxes) > NESTED_IOU)
+        np.add.at(together, (each.labels[first], each.labels[second]), 1)
+    totals: Ints = np.bincount(labels, minlength=count)
+    nested: list[list[bool]] = (
+        (together > 0.1 * np.minimum.outer(totals, totals)) | np.eye(count, dtype=bool)
+    ).tolist()
+    return nested

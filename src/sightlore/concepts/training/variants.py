@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from sightlore.common.arrays import Bools, Floats, Ints, sigmoid
+from sightlore.common.arrays import Bools, Floats, sigmoid
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.records import DroppedPhrase
 from sightlore.concepts.text.words import Term
@@ -25,7 +25,7 @@ class PhraseGroup:
 @dataclass(frozen=True)
 class TrainedVariant:
     group: PhraseGroup
-    instances: Ints  # its box in each of its photos, the most typical first
+    instances: Instances  # its box in each of its photos, the most typical first
     classifier: Linear | None  # the logit that a caption would use its phrases; none if plain
 
 
@@ -51,15 +51,18 @@ def merge_lookalikes(
     return groups, [DroppedPhrase(visual[k].text, reason) for k in left_out]
 
 
-def train_variants(
-    term: Term, groups: Sequence[PhraseGroup], instances: Instances
-) -> list[TrainedVariant]:
-    """The first is the plain one: every photo of the concept, under its own name."""
-    best, ridge = instances.best, instances.ridge
-    plain = PhraseGroup([term.name], np.ones(len(best), bool))
-    variants = [TrainedVariant(plain, best[np.argsort(-instances.scores[best])], None)]
+def plain_variant(term: Term, instances: Instances) -> TrainedVariant:
+    """Every photo of the concept, under its own name."""
+    best = instances.best[np.argsort(-instances.scores[instances.best])]
+    return TrainedVariant(
+        PhraseGroup([term.name], np.ones(len(best), bool)), instances.take(best), None
+    )
+
+
+def train_variants(groups: Sequence[PhraseGroup], instances: Instances) -> list[TrainedVariant]:
     if not groups:
-        return variants
+        return []
+    ridge, variants = instances.ridge, []
     labels = np.stack([group.members for group in groups], axis=1).astype(np.float32)
     classifiers, held_out = ridge.classifiers(labels), ridge.held_out(labels)
     for k, group in enumerate(groups):
@@ -68,9 +71,8 @@ def train_variants(
         # The ridge knows each photo's best box. Of two dogs there, a variant takes its own.
         merit = np.log(sigmoid(classifier(instances.in_context) / 2) * instances.scores + 1e-12)
         own = instances.best_of_each_photo(merit)[group.members]
-        variants.append(
-            TrainedVariant(group, own[np.argsort(-merit[own], kind="stable")], classifier)
-        )
+        own = own[np.argsort(-merit[own], kind="stable")]
+        variants.append(TrainedVariant(group, instances.take(own), classifier))
     return variants
 
 

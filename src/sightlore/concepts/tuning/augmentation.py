@@ -10,7 +10,7 @@ from PIL import Image
 from sightlore.common.arrays import Floats
 from sightlore.common.boxes import containment
 from sightlore.concepts.training.supervision import Targets
-from sightlore.concepts.tuning.scenes import Scene, clipped
+from sightlore.concepts.tuning.scenes import ENOUGH_BOXES, Scene, chances_of, clipped
 
 CROP = 192  # pixels
 LOG_ZOOM, LOG_STRETCH = 0.5, 0.12
@@ -18,19 +18,15 @@ QUARTER_TURNS, TILTS, LARGEST_TILT = 0.5, 0.5, 0.6  # two chances, and radians
 PASTING, MOST_PASTED = 0.8, 4
 ON_AN_OBJECT = 0.7  # of the crops; the others are of anywhere
 BALANCE = 0.7  # 1 would show every concept equally often
-DRAWN_SHARE = 0.5  # of the crops, at least, come from what a person boxed
 GREY = (114, 114, 114)
 
 
 class Crops:
     def __init__(self, drawn: Sequence[Scene], guessed: Sequence[Scene], side: int) -> None:
-        """Objects are pasted only from `drawn`, whose boxes are sure."""
+        """Objects are pasted only from `drawn`, whose boxes are sure, if it has enough."""
         self._scenes = [*drawn, *guessed]
         self._pixels = [_at_side(scene, side) for scene in self._scenes]
-        share = max(DRAWN_SHARE, len(drawn) / len(self._scenes))
-        self._chances = np.repeat(
-            [share / len(drawn), (1 - share) / max(len(guessed), 1)], [len(drawn), len(guessed)]
-        )
+        self._chances = chances_of(drawn, guessed)
         self._objects = [
             (k, n) for k, s in enumerate(self._scenes) for n in range(len(s.targets.boxes))
         ]
@@ -39,7 +35,8 @@ class Crops:
         weights = (
             self._chances[owners] * np.bincount(labels, self._chances[owners])[labels] ** -BALANCE
         )
-        self._to_show, self._to_paste = weights.cumsum(), (weights * (owners < len(drawn))).cumsum()
+        pasted = (owners < len(drawn)) | ((owners < len(drawn)).sum() < ENOUGH_BOXES)
+        self._to_show, self._to_paste = weights.cumsum(), (weights * pasted).cumsum()
 
     def draw(self, rng: np.random.Generator) -> tuple[np.ndarray, Targets]:
         if rng.random() < ON_AN_OBJECT:

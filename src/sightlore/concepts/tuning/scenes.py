@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from sightlore.common.arrays import Floats, Ints
-from sightlore.common.boxes import area, iou
-from sightlore.concepts.ensemble.fusion import RIVAL_IOU
+from sightlore.common.arrays import Floats
+from sightlore.common.boxes import area
 from sightlore.concepts.ensemble.settings import Tiling
 from sightlore.concepts.ensemble.tiles import TileGrid
 from sightlore.concepts.training.supervision import Targets
@@ -21,6 +20,8 @@ SIDES = (256, 960)  # the least and the most of a tile
 SMALLEST_UNTILED, TILED_OBJECT_SIDE = 24, 40  # at the largest side
 MOST_ENLARGEMENT = 2.5
 TOKEN_SIDE = 768
+# What a person boxed gets at least this share of the training, or less if the boxes are few.
+DRAWN_SHARE, ENOUGH_BOXES = 0.5, 15
 LEAST_VISIBLE = 0.4  # of a box that an edge cuts; with less it is neither wanted nor wrong
 
 
@@ -85,6 +86,13 @@ def cut_scenes(
         )
 
 
+def chances_of(drawn: Sequence[Scene], guessed: Sequence[Scene]) -> Floats:
+    """How often to train on each."""
+    counts, boxes = np.array([len(drawn), len(guessed)]), sum(len(s.targets.boxes) for s in drawn)
+    share = max(min(DRAWN_SHARE, boxes / (boxes + ENOUGH_BOXES)), len(drawn) / counts.sum())
+    return np.repeat((share, 1 - share) / np.maximum(counts, 1), counts)
+
+
 def within(targets: Targets, window: Floats) -> Targets:
     """As fractions of `window`. One whose right side comes first is a mirror image."""
 
@@ -117,19 +125,6 @@ def clipped(targets: Targets) -> Targets:
         targets.rejected_labels[shown],
         targets.complete,
     )
-
-
-def nested_pairs(targets: Sequence[Targets], count: int) -> list[list[bool]]:
-    """Concepts whose boxes a person has put on much the same place, more than by a slip."""
-    together, labels = np.zeros((count, count)), np.concatenate([each.labels for each in targets])
-    for each in targets:
-        first, second = np.nonzero(iou(each.boxes, each.boxes) > RIVAL_IOU - 0.1)
-        np.add.at(together, (each.labels[first], each.labels[second]), 1)
-    totals: Ints = np.bincount(labels, minlength=count)
-    nested: list[list[bool]] = (
-        (together > 0.1 * np.minimum.outer(totals, totals)) | np.eye(count, dtype=bool)
-    ).tolist()
-    return nested
 
 
 def _sides(targets: Targets, size: tuple[int, int]) -> Floats:

@@ -21,7 +21,7 @@ from sightlore.concepts.features.extraction import stream_count
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.training.supervision import Targets
 from sightlore.concepts.tuning.losses import overlaps, quality, quality_focal_loss
-from sightlore.concepts.tuning.scenes import Scene, scenes_digest, within
+from sightlore.concepts.tuning.scenes import Scene, chances_of, scenes_digest, within
 from sightlore.nn.devices import autocast_context, device
 from sightlore.nn.loop import Schedule, train
 
@@ -104,8 +104,8 @@ def train_token_head(
     known += [scene.targets for scene in guessed]
     tokens = store.get(drawn, views) + store.get(guessed)
     all_views = [_prepare(*pair, len(head.bias)) for pair in zip(tokens, known, strict=True)]
-    counts = np.array([len(drawn) * views, len(guessed)])
-    chances = np.repeat(np.maximum(counts, counts[::-1] * (1, 0)) / np.maximum(counts, 1), counts)
+    repeats = np.repeat([views, 1], [len(drawn), len(guessed)])
+    chances = (chances_of(drawn, guessed) / repeats).repeat(repeats)
 
     def loss(rng: np.random.Generator) -> Tensor:
         batch = [all_views[k] for k in rng.choice(len(all_views), BATCH, p=chances / chances.sum())]

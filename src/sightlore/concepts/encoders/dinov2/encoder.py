@@ -30,7 +30,6 @@ SCALES = Scales(
     l2_offset=900.0,
     l2_objectness=100.0,
     calibration=Calibration(1.45, -0.5),
-    zero_shot_middle=-1.1,
     examples_middle=(0.3, -1.0),
     same_kind_cosine=0.45,
     regions_are_objects=False,

@@ -11,6 +11,7 @@ from safetensors import safe_open
 
 from sightlore.common.arrays import Floats
 from sightlore.common.cache import Cache, file_digest
+from sightlore.common.files import read_json
 from sightlore.common.parallel import map_in_order
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders.checkpoint import Checkpoint
@@ -40,8 +41,6 @@ class Siglip:
         self._vision, self._text = model("v", graphs.vision_graph), model("t", graphs.text_graph)
 
     def crops(self, photos: Sequence[Path], windows: Floats) -> Floats:
-        """(photos, width). `windows` are (photos, 4), as fractions."""
-
         def patches(k: int) -> dict[str, np.ndarray]:
             window = windows[k].round(2)
             needed = SIDE / max(float((window[2:] - window[:2]).min()), 0.01)
@@ -88,7 +87,7 @@ class Siglip:
         from tokenizers import Tokenizer
 
         tokenizer = Tokenizer.from_file(str(self._checkpoint.folder / "tokenizer.json"))
-        padding = tokenizer.token_to_id("<eos>") and tokenizer.token_to_id("<pad>")
-        tokenizer.enable_padding(length=TEXT_LENGTH, pad_id=1 if padding is None else padding)
+        padding = read_json(self._checkpoint.folder / "tokenizer_config.json", 10**7)["pad_token"]
+        tokenizer.enable_padding(length=TEXT_LENGTH, pad_id=tokenizer.token_to_id(padding))
         tokenizer.enable_truncation(TEXT_LENGTH)
         return lambda text: list(tokenizer.encode(text).ids)
