@@ -49,6 +49,14 @@ def test_a_recording_that_was_cut_off_says_so(tmp_path):
     assert read(file)[1] == [f"{file} has readable frames for only 3.0 s of its 6.0 s."]
 
 
+def test_a_transport_streams_silent_gap_is_named(tmp_path):
+    content = record(file := tmp_path / "a.ts", "mpg2").read_bytes()
+    third = len(content) // 188 // 3 * 188
+    file.write_bytes(content[:third] + content[2 * third :])
+    frames, (note,) = read(file)
+    assert (frames[-1].seconds > 5.5, "has no frames between" in note) == (True, True)
+
+
 def test_joined_recordings_keep_one_clock(tmp_path):
     (file := tmp_path / "b.ts").write_bytes(record(tmp_path / "a.ts", "mpg2", 30).read_bytes() * 2)
     assert [frame.seconds for frame in read(file, 1)[0]] == pytest.approx(range(6), abs=0.11)

@@ -74,15 +74,18 @@ def _grab_all(
     step = 1 / (rate if 0 < rate <= 1000 else USUAL_RATE)
     number, seconds, offset, failures = -1, -step, 0.0, 0
     damaged: list[float] = []
+    gaps: list[tuple[float, float]] = []
     while capture.isOpened() and failures < FAILURES_AT_END:
         if not capture.grab():
             failures += 1
             continue
         now = max(0.0, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000) + offset
-        if now <= seconds:  # raw streams have no clock, and joined recordings restart theirs
+        if now < seconds + 1e-6:  # raw streams have no clock, and joined recordings restart theirs
             offset, now = offset + seconds + step - now, seconds + step
         if failures:
             damaged.append(seconds + step)
+        elif number >= 0 and now - seconds > max(0.25, 3 * step):
+            gaps.append((seconds, now))
         number += max(1, round((now - seconds) / step)) if failures else 1
         seconds, failures = now, 0
         yield number, seconds
@@ -91,6 +94,11 @@ def _grab_all(
     if damaged:
         places = f"{len(damaged)} places, the first at" if damaged[1:] else "one place, at"
         reporter.note(f"{path} is damaged in {places} {damaged[0]:.2f} s. The rest was read.")
+    # A transport stream drops damaged frames without a sign. Many gaps are only an uneven rate.
+    if 0 < len(gaps) <= number / 20:
+        start, end = max(gaps, key=lambda gap: gap[1] - gap[0])
+        more = f", and in {len(gaps) - 1} shorter gaps" * (len(gaps) > 1)
+        reporter.note(f"{path} has no frames between {start:.2f} and {end:.2f} s{more}.")
     if stated - (end := seconds + step) > max(1, 0.02 * stated):
         reporter.note(f"{path} has readable frames for only {end:.1f} s of its {stated:.1f} s.")
 
