@@ -36,6 +36,7 @@ def texts(folder, files):
         ("captions.txt", 'image,caption\né.jpg,"dog, ball"\n'),
         ("text/Flickr8k.token.txt", "é.jpg#0\tdog, ball\n"),
         ("results.csv", "image_name| comment_number| comment\né.jpg| 0| dog, ball\n"),
+        ("list.txt", 'Our photos, 2024\n"dog, ball"\t"sub/é.jpg"\n'),
         ("list.txt", "sub/é.jpg dog, ball\n"),
         ("captions.json", '{"sub/é.jpg": "dog, ball"}'),
         ("all.json", '[{"image": "sub/é.jpg", "caption": "dog, ball"}]'),
@@ -88,6 +89,13 @@ def test_other_files_are_named_and_end_no_run(tmp_path, capsys, name, content, w
     err = capsys.readouterr().err
     assert why in err
     assert name.split("/")[-1] in err
+
+
+def test_dates_and_names_as_a_spreadsheet_saves_them(tmp_path, capsys):
+    table = "file,date\na\xa0b.jpg,36175\nc.jpg,1/2/99"
+    texts(tmp_path, {"a b.jpg": "", "c.jpg": "", "metadata.csv": table})
+    assert [photo.year for photo in FolderSource(tmp_path).photos(Reporter())[0]] == [1999, None]
+    assert "give no year" in capsys.readouterr().err
 
 
 def test_a_row_is_not_given_to_a_namesake(tmp_path):

@@ -63,7 +63,9 @@ class PhotoFinder:
             if self._only_given
             else [folder for folder in photo.folders if folder != self._around]
         )
-        names = list(map(PureWindowsPath, photo.names))  # it reads both kinds of slash
+        names = list(
+            PureWindowsPath(name.strip()) for name in photo.names
+        )  # it reads both kinds of slash
         places = [*own, *self._given, *([] if self._only_given else [self._around])]
         for name in names:
             for folder in places:
@@ -91,7 +93,7 @@ def _is_home(photo: ListedPhoto, file: Path) -> bool:
 
 
 def _folded(stem: str) -> str:
-    return unicodedata.normalize("NFC", stem).casefold()
+    return unicodedata.normalize("NFKC", stem).casefold()
 
 
 def _only(found: list[Path], name: PureWindowsPath) -> Path:

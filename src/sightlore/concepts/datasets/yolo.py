@@ -131,8 +131,9 @@ def _settings(file: Path) -> dict[str, Any]:
     try:
         # As text: otherwise a class called "no" would be read as false.
         settings = yaml.load(read_text(file), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        settings = None
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise SightloreError(f"{file} is not valid YAML ({cause}). Mend it.") from None
     if not (isinstance(settings, dict) and isinstance(settings.get("names"), dict | list)):
         raise SightloreError(f"{file} does not list YOLO's classes under `names`. Mend it.")
     return settings
@@ -142,7 +143,7 @@ def _class_names(file: Path) -> dict[int, str]:
     names = _settings(file).get("names", read_text(file).strip().splitlines())
     try:
         pairs = names.items() if isinstance(names, dict) else enumerate(names)
-        return {int(number): str(name).strip() for number, name in pairs}
+        return {int(number): str(name).strip() for number, name in pairs if name}
     except ValueError:
         raise SightloreError(
             f"{file} does not number its classes under `names`. Mend it."

@@ -100,7 +100,7 @@ def _spelling(path: Path, below: str = "") -> str:
 
 
 def _parts(path: str) -> Key:
-    parts = re.split(r"[\\/]", unicodedata.normalize("NFC", path).casefold())
+    parts = re.split(r"[\\/]", unicodedata.normalize("NFKC", path).casefold())
     return tuple(part for part in parts if part not in ("", "."))
 
 

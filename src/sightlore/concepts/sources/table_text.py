@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import date, timedelta
 from pathlib import Path
 
 from sightlore.common.dates import year_in
@@ -119,11 +120,15 @@ class TableText:
             key=lambda title: columns.date_rank(title) or 0,
         )
         for row, own in zip(rows, photos, strict=True):
-            year = next(filter(None, (year_in(row.get(title)) for title in dates)), None)
+            year = next(filter(None, (_year(row.get(title)) for title in dates)), None)
             for photo in own:
                 self.texts[photo] += (text for title in texts for text in _each(row.get(title)))
                 if year:
                     self.years[photo] = year
+        for title in dates:
+            if odd := [v for row in rows if _as_text(v := row.get(title)) and not _year(v)]:
+                kind = "date columns with values that give no year; write all four digits"
+                self._problems.add(kind, f"{title} of {file.name}, such as {odd[0]!r}")
         for title in titles:
             if title in texts + dates or (columns.file_rank(title) is not None and title != "name"):
                 continue
@@ -146,6 +151,13 @@ def _may_hold_text(file: Path) -> bool:
     with suppress(OSError):
         return bool(re.search(rb'"(captions?|SourceFile)"\s*:', archives.read_bytes(file)))
     return False
+
+
+def _year(cell: object) -> int | None:
+    """A spreadsheet may save a date as its number of days since 1900."""
+    if days := re.fullmatch(r"([1-6]\d{4})([.,]\d+)?", str(cell).strip()):
+        return (date(1899, 12, 30) + timedelta(int(days[1]))).year
+    return year_in(cell)
 
 
 def _titles(rows: list[Row]) -> list[str]:

@@ -50,14 +50,16 @@ def _delimited(text: str) -> Iterator[Row]:
     header, delimiter, first = _find_header(lines)
     if delimiter == " ":  # only the one after the name
         delimiter, lines = "\t", [_PHOTO_NAME.sub(r"\g<0>\t", line, count=1) for line in lines]
-    # Flickr8k's captions have quotation marks of their own, and no header.
-    bare = header is None and delimiter == "\t"
-    try:
-        rows = _cells(lines, first, delimiter, csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL)
-    except BadTable:
-        if delimiter in ",;":
-            raise
-        rows = _cells(lines, first, delimiter, csv.QUOTE_NONE)
+    if header is None and delimiter == "\t":
+        rows = list(map(_tabbed, lines[first:]))
+        header = ["text"] * len(rows[0])
+    else:
+        try:
+            rows = _cells(lines, first, delimiter, csv.QUOTE_MINIMAL)
+        except BadTable:
+            if delimiter in ",;":
+                raise
+            rows = _cells(lines, first, delimiter, csv.QUOTE_NONE)
     titles = _distinct(header or ["file", "text"])
     for cells in rows:
         surplus = list(filter(None, cells[len(titles) :]))
@@ -73,9 +75,12 @@ def _find_header(lines: list[str]) -> tuple[list[str] | None, str, int]:
     filled = ((k, line) for k, line in enumerate(lines) if line.strip(f' "{_DELIMITERS}'))
     for _, (number, line) in zip(range(HEADER_WITHIN), filled, strict=False):
         if named := _PHOTO_NAME.search(line):
-            if above and above[1] in line:
+            after = named[1][-1:] if named[1].strip(" ") else ""
+            if above and (above[1] == after or (not after and above[1] in line)):
                 return above
-            return above if above and not named[1] else (None, named[1][-1:] or ",", number)
+            if above and not named[1] and file_rank(above[0][0]) is not None:
+                return above
+            return None, after or ("\t" if "\t" in line else named[1] or ","), number
         delimiter = max(_DELIMITERS, key=line.count)
         titles = [title.strip(' "') for title in line.split(delimiter)]
         known = any(file_rank(title) is not None for title in titles)
@@ -101,6 +106,14 @@ def _cells(lines: list[str], first: int, delimiter: str, quoting: Any) -> list[l
     except csv.Error as error:
         raise BadTable(f"line {start}: {error}. Check its quotation marks") from None
     return rows
+
+
+def _tabbed(line: str) -> list[str]:
+    """A line alone, as Flickr8k's captions have quotation marks of their own."""
+    try:
+        return (_cells([line], 0, "\t", csv.QUOTE_MINIMAL) or [[]])[0]
+    except BadTable:
+        return line.split("\t")
 
 
 def _distinct(header: list[str]) -> list[str]:
