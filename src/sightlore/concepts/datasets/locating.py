@@ -63,9 +63,7 @@ class PhotoFinder:
             if self._only_given
             else [folder for folder in photo.folders if folder != self._around]
         )
-        names = list(
-            PureWindowsPath(name.strip()) for name in photo.names
-        )  # it reads both kinds of slash
+        names = [PureWindowsPath(name.strip()) for name in photo.names]  # for both slashes
         places = [*own, *self._given, *([] if self._only_given else [self._around])]
         for name in names:
             for folder in places:

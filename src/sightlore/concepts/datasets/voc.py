@@ -18,7 +18,7 @@ def voc_files(folder: Path, problems: Problems) -> list[Path]:
 
 
 def read_voc(files: Sequence[Path], root: Path, problems: Problems) -> list[ListedPhoto]:
-    lists = SplitLists((split_in([f.stem]), f) for f in root.glob("ImageSets/Main/*.txt"))
+    lists = SplitLists((split_in([f.stem]), f) for f in root.glob("ImageSets/Main/*.[tT][xX][tT]"))
     photos = []
     for file in files:
         try:

@@ -89,7 +89,9 @@ class _Splits:
         ]
         self._root, self._folders = root, [(s, p.parts) for s, p in given if p.suffix != ".txt"]
         lists = [(split, root / place.name) for split, place in given if place.suffix == ".txt"]
-        lists += [(split_in([file.stem]), file) for file in root.glob("*.txt") if _is_list(file)]
+        lists += [
+            (split_in([file.stem]), file) for file in root.glob("*.[tT][xX][tT]") if _is_list(file)
+        ]
         self._lists = SplitLists(each for each in lists if each[1].is_file())
 
     def split_of(self, file: Path) -> str:

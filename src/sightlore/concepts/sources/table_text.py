@@ -15,7 +15,6 @@ from sightlore.concepts.sources import columns, tables
 from sightlore.concepts.sources.photo_names import PhotoNames
 from sightlore.concepts.sources.tables import SURPLUS, BadTable, NoTable, Row
 from sightlore.media import archives, parquet
-from sightlore.media.images import is_image_name
 
 SAMPLED_ROWS = 200  # that decide which columns are worth trying as file names
 _SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
@@ -89,7 +88,7 @@ class TableText:
         """The first that names photos, of those whose values or titles look as if they might."""
         ranks = {}
         for title in _titles(rows):
-            named = any(is_image_name(_as_text(row.get(title))) for row in rows[:SAMPLED_ROWS])
+            named = any(tables.names_photo(_as_text(row.get(title))) for row in rows[:SAMPLED_ROWS])
             if (rank := columns.file_rank(title)) is not None or named:
                 ranks[title] = not named, rank is None, rank or 0
         if not (candidates := sorted(ranks, key=ranks.__getitem__)):

@@ -31,6 +31,10 @@ class NoTable(BadTable):
     """The file is something else."""
 
 
+def names_photo(cell: str) -> bool:
+    return any(not found[1] for found in _PHOTO_NAME.finditer(cell))
+
+
 def read_table(path: Path) -> list[Row]:
     kind = path.suffix.lower()
     try:
@@ -75,12 +79,12 @@ def _find_header(lines: list[str]) -> tuple[list[str] | None, str, int]:
     filled = ((k, line) for k, line in enumerate(lines) if line.strip(f' "{_DELIMITERS}'))
     for _, (number, line) in zip(range(HEADER_WITHIN), filled, strict=False):
         if named := _PHOTO_NAME.search(line):
-            after = named[1][-1:] if named[1].strip(" ") else ""
-            if above and (above[1] == after or (not after and above[1] in line)):
+            after = named[1].strip(" ") or "\t" * ("\t" in line)
+            if above and (above[1] == after if after else above[1] in line):
                 return above
             if above and not named[1] and file_rank(above[0][0]) is not None:
                 return above
-            return None, after or ("\t" if "\t" in line else named[1] or ","), number
+            return None, after or named[1] or ",", number
         delimiter = max(_DELIMITERS, key=line.count)
         titles = [title.strip(' "') for title in line.split(delimiter)]
         known = any(file_rank(title) is not None for title in titles)
