@@ -42,11 +42,6 @@ def main() -> None:
     if options.fast or options.encoder != "owlvit":
         report_calibration(model, truth)
         return
-    report(
-        "tags, no variants",
-        with_classifiers(model, [d.classifiers[:1] for d in detectors(model)]),
-        truth,
-    )
     encoder = open_encoder("owlvit", QUIET)
     words = [zero_shot_classifier(encoder.queries([c])[0], encoder.scales.text) for c in classes]
     report(
@@ -61,9 +56,7 @@ def main() -> None:
     with patch(
         "sightlore.concepts.training.grounding.with_hard_negatives", lambda trial, *_: trial
     ):
-        report(
-            "nonsense words, no everyday nouns", renamed(learn(NONSENSE, aliased), classes), truth
-        )
+        report("nonsense words, no vocabulary", renamed(learn(NONSENSE, aliased), classes), truth)
     report_calibration(model, truth)
 
 

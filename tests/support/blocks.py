@@ -103,7 +103,9 @@ class BlockOpinion:
     def phrases(self, texts):
         def meaning(words):
             unknown = sum(word not in KINDS + STYLES for word in words)
-            return 0.8**unknown * sum((vector(w) for w in words if w in KINDS + STYLES), np.zeros(DIMENSIONS))
+            return 0.8**unknown * sum(
+                (vector(w) for w in words if w in KINDS + STYLES), np.zeros(DIMENSIONS)
+            )
 
         return np.array([meaning(text.removeprefix("a photo of a ").split()) for text in texts])
 

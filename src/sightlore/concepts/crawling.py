@@ -10,6 +10,7 @@ from sightlore.common.net.client import Client
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.encoders.registry import open_encoder
+from sightlore.concepts.features.encoder import Encoder
 from sightlore.concepts.features.extraction import prefetch_regions
 from sightlore.concepts.pipeline import phrases_in_text
 from sightlore.concepts.records import DroppedPhoto, Photo
@@ -18,9 +19,12 @@ from sightlore.concepts.sources.services.service import Service
 from sightlore.concepts.text.candidates import distinct
 from sightlore.concepts.text.captions import mine_phrases
 from sightlore.concepts.text.exclusions import Exclusions
+from sightlore.concepts.text.names import object_of
+from sightlore.concepts.text.vocabulary import related
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.collection import start_run
 from sightlore.concepts.training.locating import locate
+from sightlore.concepts.training.nouns import nouns_of
 
 # The same for every concept, so that their photos are fetched and encoded once.
 BACKGROUND_SEARCHES = """people street room field water animal bird cat horse car bicycle
@@ -43,12 +47,11 @@ def crawl(
     """The photos that came, and those that did not."""
     terms, budget = list(map(Term.parse, config.concepts)), config.max_photos
     exclusions = Exclusions(config.excluded_phrases, terms)
-    encode = partial(
-        prefetch_regions, encoder=open_encoder(encoder, reporter, config.fast), reporter=reporter
-    )
+    opened = open_encoder(encoder, reporter, config.fast)
+    encode = partial(prefetch_regions, encoder=opened, reporter=reporter)
     with Client(service.api.url, reporter.check, reporter.waiting) as client, threadpool_limits(1):
         crawler = Crawler(service, client, licences, exclusions, encode, reporter)
-        hits = _fetch_concepts(crawler, terms, config)
+        hits = _fetch_concepts(crawler, terms, config, opened)
         for remaining, term in zip(range(len(terms), 0, -1), terms, strict=True):
             allowed = crawler.tried + (budget - crawler.tried) // remaining
             tries = min(
@@ -69,8 +72,19 @@ def crawl(
     return list(crawler.photos.values()), list(crawler.unfetched.values())
 
 
+def background_searches(terms: Sequence[Term], encoder: Encoder) -> list[str]:
+    """Not those that would bring the concepts themselves, as "horse" and "animal" do for "pony"."""
+    nouns = nouns_of(encoder)
+    akin = frozenset().union(*(nouns.akin(object_of(term) or term.noun, encoder) for term in terms))
+    return [
+        search
+        for search in BACKGROUND_SEARCHES
+        if not (akin & related(search) or any(term.occurs_in(search) for term in terms))
+    ]
+
+
 def _fetch_concepts(
-    crawler: Crawler, terms: Sequence[Term], config: TrainingConfig
+    crawler: Crawler, terms: Sequence[Term], config: TrainingConfig, encoder: Encoder
 ) -> dict[Term, list[Photo]]:
     """The words' own photos, the background and the periods. Returns all of each word's hits."""
     budget, count = config.max_photos, len(terms)
@@ -80,7 +94,13 @@ def _fetch_concepts(
         best = hits[: min(FULL_PHOTOS, max(TRIAL_PHOTOS, int(OWN_SHARE * budget / count)))]
         crawler.download(((term.noun, hit) for hit in best), f"Fetching {term.name}", len(best))
     each = int(min(MOST_BACKGROUND, BACKGROUND_SHARE * budget)) // len(BACKGROUND_SEARCHES)
-    crawler.fetch(BACKGROUND_SEARCHES, max(1, each), "Fetching background", budget, as_text=False)
+    crawler.fetch(
+        background_searches(terms, encoder),
+        max(1, each),
+        "Fetching background",
+        budget,
+        as_text=False,
+    )
     if dated := [f"{decade}s {term.noun}" for term in terms for decade in config.periods]:
         depth = max(TRIAL_PHOTOS, min(FULL_PHOTOS, int(PERIOD_SHARE * budget / len(dated))))
         crawler.fetch(dated, depth, "Fetching periods", budget)

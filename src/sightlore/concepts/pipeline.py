@@ -124,7 +124,7 @@ def learn_concept(located: Localisation, run: TrainingRun) -> LearnedConcept:
         learned,
         parts=[] if is_kind else find_parts(table, instances, noun, run.encoder),
         vetoes=find_vetoes(table, instances, noun, run.encoder),
-        look_alikes=find_look_alikes(instances, noun, term, run.encoder),
+        look_alikes=find_look_alikes(table, instances, noun, term, run.encoder),
     )
 
 

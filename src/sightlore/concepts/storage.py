@@ -188,6 +188,7 @@ def _detector_arrays(detector: Detector) -> dict[str, Floats]:
         arrays |= {"distinction": kind.classifier.to_array(), "thing": kind.thing.to_array()}
     elif action := kind:
         arrays |= {"judges": action.classifiers.to_array(), "props": action.props.to_array()}
+        arrays |= {"key_prop": action.key_prop.to_array()} if action.key_prop else {}
     if parts := detector.parts:
         arrays |= {"part_finders": parts.classifiers.to_array(), "part_counts": parts.counts}
     if detector.vetoes:
@@ -207,9 +208,12 @@ def _detector(all_arrays: dict[str, Floats], prefix: str) -> Detector:
     def linear(name: str) -> Linear:
         return Linear.from_array(arrays[name])
 
+    def optional(name: str) -> Linear | None:
+        return linear(name) if name in arrays else None
+
     qualifier: Qualifier | None = None
     if "judges" in arrays:
-        qualifier = ActionHead(linear("props"), linear("judges"))
+        qualifier = ActionHead(linear("props"), linear("judges"), optional("key_prop"))
     elif "distinction" in arrays:
         qualifier = DistinctionHead(linear("thing"), linear("distinction"))
     return Detector(
@@ -222,8 +226,8 @@ def _detector(all_arrays: dict[str, Floats], prefix: str) -> Detector:
         parts=PartHead(linear("part_finders"), arrays["part_counts"])
         if "part_finders" in arrays
         else None,
-        vetoes=linear("vetoes") if "vetoes" in arrays else None,
-        look_alikes=linear("look_alikes") if "look_alikes" in arrays else None,
+        vetoes=optional("vetoes"),
+        look_alikes=optional("look_alikes"),
         excludes=tuple(map(int, arrays.get("excludes", ()))),
     )
 

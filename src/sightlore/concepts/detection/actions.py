@@ -20,6 +20,7 @@ class ActionHead:
     # On `action_features`, joined. The first is the action's own. The others are rival actions,
     # which compete with it, and with doing none.
     classifiers: Linear
+    key_prop: Linear | None = None  # what the action needs; under zero, it is missing by that much
 
     def logits(self, regions: Regions, actor_logits: Floats) -> Floats:
         """That each region is an actor who does the action."""
@@ -29,7 +30,10 @@ class ActionHead:
         )
         peak = at_least(xp.max(odds, axis=1), 0)
         total = xp.exp(-peak) + xp.sum(xp.exp(odds - peak[:, None]), axis=1)
-        return both(odds[:, 0] - peak - xp.log(total), actor_logits)
+        logits = both(odds[:, 0] - peak - xp.log(total), actor_logits)
+        if self.key_prop:
+            logits = logits - at_least(-xp.max(regions.logits(self.key_prop)), 0)
+        return logits
 
 
 def action_features(regions: Regions, actor_logits: Floats, props: Linear) -> list[Floats]:

@@ -14,7 +14,7 @@ from sightlore.concepts.features.regions import Regions, in_context
 COMPONENT_SHARE = 0.8  # of a region's logit, the part that its best component decides
 SIZE_WEIGHT = 0.15  # at the same logit, a larger box is more often right
 TINY_AREA = 1e-5
-LOOK_ALIKE_COST = 2.0
+LOOK_ALIKE_COST = 4.0
 
 Qualifier = ActionHead | DistinctionHead
 

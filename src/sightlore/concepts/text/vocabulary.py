@@ -43,6 +43,12 @@ def related(name: str) -> frozenset[int]:
     return _places().get(head_of(name) or "", frozenset())
 
 
+def group_mates(name: str) -> frozenset[int]:
+    """The places of the other things of its widest group."""
+    own = related(name)
+    return frozenset().union(*(related(nouns()[place].groups[0]) for place in own)) - own
+
+
 def is_a_kind_of(name: str, wider: str) -> bool:
     """ "dog" is an "animal", and so is "red apple" an "apple". A shark is not counted a "fish": who
     asks for both means the other fish."""

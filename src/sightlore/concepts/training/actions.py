@@ -21,6 +21,7 @@ from sightlore.concepts.training.grounding import Grounding
 from sightlore.concepts.training.logistic import Prior, fit_logistic
 from sightlore.concepts.training.nouns import nouns_of
 from sightlore.concepts.training.presence import has_background
+from sightlore.concepts.training.ranking import area_under_curve
 from sightlore.concepts.training.samples import Regulariser
 from sightlore.concepts.training.selection import MIN_PHOTOS
 from sightlore.concepts.training.text_query import is_known, zero_shot_classifier
@@ -29,7 +30,9 @@ ACTORS_A_PHOTO = 4
 PRESENT_PROPS = 50  # the nouns that the collection shows most join the usual props
 BLOCK_WEIGHTS = (1.8, 1.0, 0.7, 0.6, 1.2, 1.5)  # itself, near, held, scene, props, prominence
 FAINT_ACTORS = 0.02  # the share of photos whose best actor is given less than even odds
-IDLE_LOGIT = 1.0  # more people do none of the actions than a folder of them suggests
+IDLE_LOGIT = 1.4  # more people do none of the actions than a folder of them suggests
+KEY_PROP_AUC, MISSING_PROP_COST = 0.85, 3.0
+FAINT_PROPS = 0.3  # the share of an action's photos in which its key prop costs some score
 L2 = 1 / 30  # on blocks that are scaled to those weights
 
 
@@ -63,9 +66,10 @@ def learn_actions(
         calibration = Calibration(text.actor_slope, float(middle))
         words = (word for term in terms for word in split_words(term.name)[1:])
         vocabulary = nouns_of(encoder)
-        present = vocabulary.present(table, np.arange(table.photo_count), PRESENT_PROPS)
-        nouns = [*(vocabulary.names[k] for k in present), *PROPS, *filter(is_content, words)]
+        common = vocabulary.present(table, np.arange(table.photo_count), PRESENT_PROPS)
+        nouns = [*(vocabulary.names[k] for k in common), *PROPS, *filter(is_content, words)]
         props = encoder.queries(list(dict.fromkeys(nouns)), quick=True)
+        present = table.max_by_photo(table.logits(props))
         classifiers = _train(table, calibration.apply(classifier), props, acting)
         regulariser = Regulariser.toward(classifier, scales.l2_from_text, scales)
         for k, term in enumerate(terms):
@@ -73,10 +77,20 @@ def learn_actions(
             grounding = Grounding(classifier, regulariser, named[term], shown, calibration, True)
             # One can phone while walking, if the photos' text says so. Such actions are no rivals.
             rivals = np.flatnonzero(acting[named[term]].mean(axis=0) < 0.1)
-            actions[term] = Qualified(
-                actor, grounding, ActionHead(props, classifiers[[k, *rivals]])
-            )
+            key_prop = _key_prop(props, present, named[term], text.sure)
+            head = ActionHead(props, classifiers[[k, *rivals]], key_prop)
+            actions[term] = Qualified(actor, grounding, head)
     return actions
+
+
+def _key_prop(props: Linear, present: Floats, named: Bools, sure: float) -> Linear | None:
+    """The one thing that gives the action's photos away, if there is one. Without it, a folder in
+    which only people who phone are indoors would teach that being indoors is phoning."""
+    aucs = area_under_curve(present, np.broadcast_to(named[:, None], present.shape))
+    if aucs.max() < KEY_PROP_AUC:
+        return None
+    usual = min(sure, float(np.quantile(present[named, aucs.argmax()], FAINT_PROPS)))
+    return Calibration(MISSING_PROP_COST, usual).apply(props[aucs.argmax()])
 
 
 def _train(table: RegionTable, actor: Linear, props: Linear, named: Bools) -> Linear:

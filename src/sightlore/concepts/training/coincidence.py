@@ -27,7 +27,9 @@ def coinciding(located: Sequence[Localisation]) -> dict[int, list[str]]:
 def _share_text(a: Localisation, b: Localisation) -> bool:
     """Unknown words on the same photos: whatever each finds could as well be the other's."""
     unknown = not any(each.grounding.word_trusted or each.evidence.fit for each in (a, b))
-    return unknown and (a.named & b.named).sum() > SAME_PHOTOS * max(a.named.sum(), b.named.sum(), 1)
+    return unknown and (a.named & b.named).sum() > SAME_PHOTOS * max(
+        a.named.sum(), b.named.sum(), 1
+    )
 
 
 def _share_boxes(first: Localisation, second: Localisation) -> bool:

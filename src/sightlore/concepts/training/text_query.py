@@ -21,7 +21,7 @@ from sightlore.concepts.training.samples import Regulariser
 SURE_PHOTOS = 3
 # Past this many photos the penalty grows with them: more would teach only the folder's own bias.
 ENOUGH_PHOTOS = 80
-REFLECTED_NOUNS = 50
+REFLECTED_NOUNS = 400
 # In logits. A synonym scores within the first of its noun; a kind, up to the second under a word.
 SYNONYM_GAP, FAINT_KIND = 0.6, 1.0
 BELOW_THE_BEST = 1.1  # a box is as often right as wrong this far under a usual photo's best

@@ -15,6 +15,7 @@ from sightlore.concepts.tuning.scenes import Scene
 
 SURE, DOUBTFUL = 0.55, 0.2  # between them a box is neither wanted nor wrong
 SURE_PHOTOS = 3  # a timid concept's bar is lowered until it has this many
+FOUND_SHARE = 0.7  # and every bar, until the scenes have this share of the usual count
 TRUSTED_TEXT = 0.95  # of its claims on the complete photos must be true
 ABSENT, UNKNOWN, PRESENT = -1, 0, 1
 
@@ -41,14 +42,24 @@ def trusted_tags(
     return np.asarray(values)
 
 
-def pseudo_label(scenes: Sequence[Scene], found: Sequence[Labelled], tags: Ints) -> list[Scene]:
-    """`tags` are (photos, concepts)."""
+def score_at_count(found: Sequence[Labelled], count: float) -> float:
+    """The score that leaves this many boxes a scene."""
+    scores = np.sort(np.append(Labelled.joined(found).scores, 0))[::-1]
+    return float(scores[min(round(count * len(found)), len(scores) - 1)])
+
+
+def pseudo_label(
+    scenes: Sequence[Scene], found: Sequence[Labelled], tags: Ints, usual_count: float
+) -> list[Scene]:
+    """`tags` are (photos, concepts). `usual_count` is of a complete scene's boxes, or 0."""
     if not scenes:
         return []
     best = np.array(
         [[f.scores[f.labels == k].max(initial=0) for k in range(tags.shape[1])] for f in found]
     )
     bars = np.sort(best, axis=0)[-min(SURE_PHOTOS, len(best))].clip(DOUBTFUL, SURE)
+    if usual_count:  # too few sure boxes would teach that the rest are background
+        bars = bars.clip(max=max(score_at_count(found, FOUND_SHARE * usual_count), DOUBTFUL))
     labelled = []
     for scene, each, own_best in zip(scenes, found, best, strict=True):
         known, scores, labels = scene.targets, each.scores, each.labels

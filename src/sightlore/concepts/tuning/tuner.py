@@ -55,6 +55,7 @@ from sightlore.concepts.tuning.token_training import (
     train_token_head,
 )
 from sightlore.concepts.tuning.validation import (
+    FEWEST_COMPLETE,
     MIDDLE,
     SLOPE,
     calibrate,
@@ -95,6 +96,8 @@ class Tuner:
         self.drawn = scenes_of(drawn, known, tiling, MOST_DRAWN, run)
         self._unboxed = scenes_of(unboxed, known, tiling, MOST_UNBOXED, run)
         self.unfinished = [s for s in self.drawn if not s.targets.complete] + self._unboxed
+        counts = [len(scene.targets.boxes) for scene in self.drawn if scene.targets.complete]
+        self._usual_count = float(np.mean(counts)) if len(counts) >= FEWEST_COMPLETE else 0
         self.tags = trusted_tags(terms, learned_from_text, run)
         self._store = (
             TokenStore(run.encoder, run.reporter) if isinstance(run.encoder, OwlVit) else None
@@ -176,7 +179,7 @@ class Tuner:
         if second_opinion_on is not None and len(second_opinion_on) > 1:
             names = [term.noun for term in self._terms]
             found = relabel(self.unfinished, found, names, second_opinion_on, self._run)
-        return pseudo_label(self.unfinished, found, self.tags)
+        return pseudo_label(self.unfinished, found, self.tags, self._usual_count)
 
     def finish(self, on_held: list[Labelled], held: list[Scene]) -> Tuned:
         """`on_held` is what `validate` gave, before `held` were trained on."""
@@ -198,11 +201,8 @@ class Tuner:
             found = [decide(each, self.settings) for each in on_held]
             return outcomes_of(found, held, len(self._terms))
 
-        counts = [len(scene.targets.boxes) for scene in self.drawn if scene.targets.complete]
         unboxed = [decide(each, self.settings) for each in fused]
-        threshold = choose_threshold(
-            Outcomes.joined(outcomes()).f1(), unboxed, float(np.mean(counts))
-        )
+        threshold = choose_threshold(Outcomes.joined(outcomes()).f1(), unboxed, self._usual_count)
         middles = np.add(self.settings.middles, logit(np.array(threshold)) / self.settings.slope)
         self.settings = replace(self.settings, middles=middles.tolist())
         return outcomes()

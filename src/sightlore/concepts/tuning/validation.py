@@ -9,6 +9,7 @@ from sightlore.common.arrays import Floats, sigmoid
 from sightlore.concepts.datasets.matching import IGNORED, average_precision
 from sightlore.concepts.ensemble.fusion import Candidates, Labelled, fuse, logit
 from sightlore.concepts.training.supervision import Outcomes, judge
+from sightlore.concepts.tuning.pseudo_labels import score_at_count
 from sightlore.concepts.tuning.scenes import Scene
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.25, 20
@@ -100,5 +101,4 @@ def choose_threshold(f1: float, unboxed: Sequence[Labelled], usual_count: float)
     low, high = max(THRESHOLDS[0], f1 / 2), THRESHOLDS[1]
     if not unboxed:
         return (low + high) / 2
-    scores = np.sort(np.append(Labelled.joined(unboxed).scores, 0))[::-1]
-    return float(scores[min(round(usual_count * len(unboxed)), len(scores) - 1)].clip(low, high))
+    return float(np.clip(score_at_count(unboxed, usual_count), low, high))
