@@ -6,38 +6,9 @@ import time
 import zipfile
 
 import pytest
+from app_client import finished, run
 
-from sightlore.web.app import create_app
-from sightlore.web.jobs import Queue
 from sightlore.web.server import token_for
-from sightlore.web.workspace import Workspace
-
-
-@pytest.fixture
-def start(encoder, photos, tmp_path):
-    queues = []
-
-    def open_app(token=None, folders=(photos,)):
-        for queue in queues:
-            queue.close()
-        workspace = Workspace(tmp_path / "workspace", folders, "owlvit")
-        queues.append(Queue(workspace))
-        return create_app(workspace, queues[-1], token).test_client()
-
-    yield open_app
-    queues[-1].close()
-
-
-def finished(client, number):
-    for _ in range(1200):
-        if (job := client.get(f"/api/jobs/{number}").json)["state"] not in ("queued", "running"):
-            return job
-        time.sleep(0.05)
-    pytest.fail("The job did not end")
-
-
-def run(client, **order):
-    return finished(client, client.post("/api/jobs", json=order).json["id"])
 
 
 @pytest.fixture
@@ -101,6 +72,8 @@ def test_a_failed_job_says_why(start):
         {"kind": "learn", "concepts": ["dog"], "source": "/"},
         {"kind": "learn", "concepts": ["dog"], "out": "elsewhere"},
         {"kind": "learn", "concepts": ["dog"], "examples": [{"upload": "../x"}]},
+        {"kind": "learn", "concepts": ["x" * 10_000]},
+        {"kind": "learn", "concepts": ["?"]},
         {"kind": "revise", "model": "../x"},
     ],
 )
@@ -116,6 +89,7 @@ def test_bad_orders_are_refused(start, order):
         {"Host": "example.org"},
         {"Origin": "http://example.org"},
         {"Origin": "null"},
+        {"Origin": "http://[bad"},
         {"Sec-Fetch-Site": "cross-site"},
     ],
 )
@@ -127,9 +101,9 @@ def test_any_other_address_needs_the_token(start):
     assert token_for("127.0.0.1") is None
     client = start(token := token_for("0.0.0.0"))
     assert client.get("/api/models").status_code == client.get("/?token=wrong").status_code == 401
-    assert (
-        client.get("/api/models", headers={"Authorization": f"Bearer {token}"}).status_code == 200
-    )
+    for scheme, status in (("Bearer", 200), ("bearer", 200), ("Basic", 401)):
+        headers = {"Authorization": f"{scheme} {token}"}
+        assert client.get("/api/models", headers=headers).status_code == status
     client.get(f"/?token={token}")
     assert client.get("/api/models").status_code == 200
 

@@ -31,7 +31,7 @@ class Thumbnail:
         return cls(width, height, year or None, standard)
 
 
-def make_thumbnail(path: Path) -> bytes:
+def make_thumbnail(path: Path | bytes) -> bytes:
     picture = open_picture(path, at_least=8 * THUMBNAIL_SIZE)
     small = picture.pixels.resize((THUMBNAIL_SIZE, THUMBNAIL_SIZE), Image.Resampling.BILINEAR)
     return _HEADER.pack(picture.width, picture.height, picture.year or 0) + small.tobytes()

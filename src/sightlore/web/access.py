@@ -2,7 +2,7 @@
 
 import ipaddress
 import secrets
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from flask import Flask, abort, redirect, request
 from werkzeug import Response
@@ -18,6 +18,13 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+def _split(address: str) -> SplitResult:
+    try:
+        return urlsplit(address)
+    except ValueError:
+        abort(403, "The request's host or origin is not an address.")
+
+
 def guard(app: Flask, token: str | None) -> None:
     def is_token(given: str) -> bool:
         return token is not None and secrets.compare_digest(given.encode(), token.encode())
@@ -25,13 +32,11 @@ def guard(app: Flask, token: str | None) -> None:
     @app.before_request
     def admit() -> Response | None:
         # Another site can point its own name at this machine, so the name must be a local one.
-        if token is None and not is_loopback(urlsplit(f"//{request.host}").hostname or ""):
+        if token is None and not is_loopback(_split(f"//{request.host}").hostname or ""):
             abort(403, "Call the app as localhost.")
         origin = request.headers.get("Origin")
         foreign = request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
-        if (origin and urlsplit(origin).netloc != request.host) or (
-            foreign and request.path != "/"
-        ):
+        if (origin and _split(origin).netloc != request.host) or (foreign and request.path != "/"):
             abort(403, "Other sites may not call the app.")
         if token is None:
             return None
@@ -39,7 +44,8 @@ def guard(app: Flask, token: str | None) -> None:
             response = redirect("/")
             response.set_cookie(COOKIE, token, httponly=True, samesite="Lax")
             return response
-        bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        scheme, _, given = request.headers.get("Authorization", "").rpartition(" ")
+        bearer = given if scheme.strip().lower() in ("bearer", "") else ""
         if not (is_token(bearer) or is_token(request.cookies.get(COOKIE, ""))):
             abort(401, "The app needs its token. Open the address that serve printed.")
         return None

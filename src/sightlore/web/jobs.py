@@ -1,83 +1,33 @@
 """A queue of jobs that run one at a time, kept on disk so that a restart takes them up again."""
 
 import json
-import logging
 import threading
-import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import write_whole
 from sightlore.common.locks import lock_or_refuse
-from sightlore.common.reporting import Reporter
 from sightlore.concepts.json_views import Json
 from sightlore.web import job_requests
+from sightlore.web.job import Job, JobReporter
+from sightlore.web.messages import failure_message
+from sightlore.web.orders import check_order
+from sightlore.web.progress import Stopped
+from sightlore.web.review.improver import Improver
 from sightlore.web.workspace import Missing, Workspace
 
-T = TypeVar("T")
 ACTIVE = ("queued", "running")
-PHRASES_SHOWN = 60
-NOTES_SHOWN = 20
 KEPT = 50  # finished jobs, with their downloads
-
-
-@dataclass
-class Job:
-    id: int
-    order: Json
-    model: str
-    state: str = "queued"  # then running, and done, failed or cancelled
-    error: str = ""
-    notes: list[str] = field(default_factory=list)
-    progress: Json | None = None
-    steps: dict[str, Json] = field(default_factory=dict)  # by concept, then by step
-
-
-class _Stopped(BaseException):
-    """Like KeyboardInterrupt, it passes through code that handles ordinary failures."""
-
-
-class _JobReporter(Reporter):
-    def __init__(self, job: Job, closing: threading.Event) -> None:
-        super().__init__()
-        self._job, self._closing = job, closing
-
-    def check(self) -> None:
-        if self._job.state == "cancelled" or self._closing.is_set():
-            raise _Stopped
-
-    def note(self, message: str) -> None:
-        self._job.notes = [*self._job.notes[1 - NOTES_SHOWN :], message]
-
-    def announce(self, concept: str, step: str, phrases: Sequence[str]) -> None:
-        self.check()
-        earlier = {} if step == "phrases" else self._job.steps.get(concept, {})
-        result = {"count": len(phrases), "first": phrases[:PHRASES_SHOWN]}
-        self._job.steps = self._job.steps | {concept: earlier | {step: result}}
-
-    def track(self, items: Iterable[T], label: str, total: int) -> Iterator[T]:
-        start = time.monotonic()
-        for done, item in enumerate(items):
-            self.check()
-            left = round((time.monotonic() - start) / done * (total - done)) if done else None
-            self._job.progress = {
-                "label": label,
-                "done": done,
-                "total": total,
-                "seconds_left": left,
-            }
-            yield item
 
 
 class Queue:
     """It holds the workspace's lock until it is closed."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._folder = workspace, workspace.root / "jobs"
+        self.workspace, self._folder = workspace, workspace.root / "jobs"
         self._held = ExitStack()
         refusal = (
             f"Another Sightlore server is using the workspace {workspace.root}. Stop it, or choose "
@@ -87,6 +37,8 @@ class Queue:
         stored = (Job(**json.loads(file.read_bytes())) for file in self._folder.glob("*.json"))
         self._jobs = {job.id: job for job in sorted(stored, key=lambda job: job.id)}
         self._changed, self._closing = threading.Condition(), threading.Event()
+        self._running: Job | None = None
+        self.improver = Improver(workspace)
         self._worker = threading.Thread(target=self._work, daemon=True)
         self._worker.start()
 
@@ -96,6 +48,7 @@ class Queue:
             self._closing.set()
             self._changed.notify()
         self._worker.join()
+        self.improver.close()
         self._held.close()
 
     def all(self) -> list[Job]:
@@ -108,17 +61,38 @@ class Queue:
         raise Missing(f"There is no job {number}.")
 
     def download(self, job: Job) -> Path:
-        return self._workspace.root / "exports" / str(job.id)
+        return self.workspace.root / "exports" / str(job.id)
+
+    def active(self) -> list[Job]:
+        return [job for job in self.all() if job.state in ACTIVE]
+
+    @contextmanager
+    def naming(self, order: Json) -> Iterator[str]:
+        """The name of the order's model. Nothing else can take a new one meanwhile."""
+        with self._changed:
+            wanted, reserved = " ".join(order.get("concepts", ())), self._reserved()
+            yield order["model"] if "model" in order else self.workspace.free_name(wanted, reserved)
+
+    @contextmanager
+    def released(self, model: str) -> Iterator[set[str]]:
+        """No work touches `model` meanwhile. Gives the names that jobs have reserved."""
+        with self.improver.paused(), self._changed:
+            if model in self._reserved():
+                raise SightloreError(f"A job is using {model}. Wait for it, or cancel it.")
+            with self.improver.closed(model):
+                yield self._reserved()
+
+    def rename(self, model: str, new: str) -> None:
+        for job in self.all():
+            if job.model == model and (job.state == "done" or "model" in job.order):
+                job.model = new
+                job.order = job.order | ({"model": new} if "model" in job.order else {})
+                self._set(job, job.state)
 
     def submit(self, given: object) -> Job:
-        order = job_requests.check_form(given)
-        with self._changed:
-            reserved = {job.model for job in self._jobs.values() if job.state in ACTIVE}
-            wanted = " ".join(order.get("concepts", ()))
-            model = (
-                order["model"] if "model" in order else self._workspace.free_name(wanted, reserved)
-            )
-            job_requests.prepare(order, model, self._workspace)
+        order = check_order(given, self.workspace)
+        job_requests.prepare(order, order.get("model", ""), self.improver)
+        with self.naming(order) as model:
             job = Job(max(self._jobs, default=0) + 1, order, model)
             self._set(job, "queued")
             self._jobs[job.id] = job
@@ -133,18 +107,27 @@ class Queue:
             if job.state in ACTIVE:
                 self._set(job, "cancelled")
 
+    def _reserved(self) -> set[str]:
+        """A cancelled job takes a moment to stop."""
+        return {job.model for job in self.all() if job.state in ACTIVE or job is self._running}
+
+    def _should_stop(self, job: Job) -> bool:
+        return job.state == "cancelled" or self._closing.is_set()
+
     def _work(self) -> None:
         while job := self._next():
             try:
-                work = job_requests.prepare(job.order, job.model, self._workspace)
-                work(self.download(job), _JobReporter(job, self._closing))
-            except _Stopped:
+                with self.improver.paused():
+                    work = job_requests.prepare(job.order, job.model, self.improver)
+                    reporter = JobReporter(job, self.workspace, partial(self._should_stop, job))
+                    work(self.download(job), reporter)
+            except Stopped:
+                job.progress = None
                 continue
-            except (SightloreError, OSError) as error:
-                job.error = str(error)
             except Exception as error:
-                logging.getLogger("sightlore").exception("Job %d failed", job.id)
-                job.error = f"Sightlore failed ({error!r}). The server's log has the details."
+                job.error = failure_message(error, self.workspace)
+            finally:
+                self._running = None
             # On a full disk the job stays marked as running there, and the next start repeats it.
             with self._changed, suppress(OSError):
                 self._set(job, "failed" if job.error else "done")
@@ -153,14 +136,14 @@ class Queue:
         with self._changed:
             while not self._closing.is_set():
                 if job := next((j for j in self._jobs.values() if j.state in ACTIVE), None):
-                    job.state = "running"
+                    job.state, self._running = "running", job
                     return job
                 self._changed.wait()
         return None
 
     def _set(self, job: Job, state: str) -> None:
         job.state, job.progress = state, None
-        write_whole({self._file(job): json.dumps(asdict(job)).encode()})
+        write_whole({self._file(job): json.dumps(job.stored()).encode()})
 
     def _file(self, job: Job) -> Path:
         return self._folder / f"{job.id}.json"

@@ -1,5 +1,6 @@
 """`serve`: the app on a socket."""
 
+import logging
 import os
 import secrets
 import socket
@@ -17,7 +18,8 @@ from sightlore.common.reporting import Reporter
 from sightlore.shapes.tangram.readers import read_solutions
 from sightlore.shapes.tangram.solution import Solution
 from sightlore.web.access import is_loopback
-from sightlore.web.app import MAX_UPLOAD, create_app
+from sightlore.web.app import create_app
+from sightlore.web.connections import create_patient_server
 from sightlore.web.jobs import Queue
 from sightlore.web.workspace import Workspace
 
@@ -31,7 +33,7 @@ def serve(
     encoder: PathLike = defaults.ENCODER,
     reporter: Reporter | None = None,
 ) -> None:
-    """Run until interrupted. `folders` are the only folders of photos that the app may read."""
+    """Run until interrupted. `folders` are all that the app may read, but for its uploads."""
     place = Workspace(Path(workspace), list(map(Path, as_list(folders))), str(encoder))
     _run(place, [], "", host, port, reporter or Reporter())
 
@@ -70,9 +72,8 @@ def _run(
         address = f"http://{shown}:{listener.getsockname()[1]}/{f'?token={token}' if token else ''}"
         reporter.note(f"Sightlore is at {address}{page}")
         app = create_app(place, queue, token, puzzles)
-        waitress.serve(
-            app, sockets=[listener], threads=8, max_request_body_size=MAX_UPLOAD, _quiet=True
-        )
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a grid's photos do queue
+        waitress.serve(app, sockets=[listener], _server=create_patient_server, _quiet=True)
 
 
 def token_for(host: str) -> str | None:

@@ -20,6 +20,7 @@ from sightlore.concepts.training.selection import SHORTEST_LIST
 # A photo with a box scored between this and the threshold may hold an unboxed object, which would
 # teach a trainer that the thing is background.
 DOUBT = 0.7  # of the threshold
+GONE = "gone: it is not where it was"
 NOTHING_FOUND = "not sure: no concept was found in it"
 
 

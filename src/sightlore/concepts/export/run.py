@@ -22,7 +22,7 @@ from sightlore.concepts import storage
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.datasets.items import Dataset, Item, LabelledPhoto, file_names
 from sightlore.concepts.datasets.writing import LAYOUTS, REPORT, Files, tables
-from sightlore.concepts.export.labelling import DOUBT, Policy, usual_keep, whole_collection
+from sightlore.concepts.export.labelling import DOUBT, GONE, Policy, usual_keep, whole_collection
 from sightlore.concepts.export.splitting import split_photos
 from sightlore.concepts.features.index import open_if_whole
 from sightlore.concepts.model import Model
@@ -32,8 +32,6 @@ from sightlore.concepts.sources.licences import licence_code, parse_licences
 from sightlore.concepts.sources.recovery import recover
 from sightlore.concepts.sources.screening import photo_digests
 from sightlore.media.archives import is_present
-
-GONE = "gone: it is not where it was"
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ EXPLANATIONS = {
     "not found": "Their text names the thing, but it was not seen in them.",
     "not found by name": "These were sought by name alone, and too few photos showed them.",
     "unreadable": "These files are damaged, or are not photos.",
+    "gone": "These files were moved or deleted after learning.",
+    "not sure": "Only the sure photos are exported, and these may hold an object with no box.",
     "not downloaded": "The site did not hand them over.",
     "no look of its own": (
         "Photos with these phrases look no different from the others. AUC says how well they can "

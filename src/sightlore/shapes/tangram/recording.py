@@ -2,25 +2,23 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import read_json
-from sightlore.shapes.polygons import gaps, overlapping
-from sightlore.shapes.tangram.geometry import BOARD, TANS, are_tans, centred
-from sightlore.shapes.tangram.solution import Solution, render
+from sightlore.shapes.tangram.faults import find_faults
+from sightlore.shapes.tangram.geometry import BOARD, TANS, are_tans
+from sightlore.shapes.tangram.solution import Solution
 
 FORMAT, VERSION = "sightlore-tangram", 1
 MAX_ACTIONS = 2000
 MAX_BYTES = 5_000_000
 MAX_NAME = 200
-WIDEST_SEAM = 2  # board units by which a solved silhouette may differ from its target
-SLACK = 0.5  # board units by which tans may overlap or stand apart
 
 
 @dataclass(frozen=True)
@@ -29,16 +27,14 @@ class Recording:
     target: Floats | None  # a layout whose silhouette is to be made; None when building freely
     snapshots: Floats  # (steps, 7, 4, 2)
 
+    @cached_property
+    def faults(self) -> dict[int, str]:
+        return find_faults(self.snapshots[-1], self.target)
+
     @property
     def solved(self) -> bool:
         """The target's silhouette anywhere on the board or, without one, any connected figure."""
-        last = self.snapshots[-1]
-        if self.target is None:
-            joined = np.linalg.matrix_power(gaps(last, last) < SLACK, len(TANS)).all()
-            return bool(joined and not overlapping(last, SLACK).any() and len(self.snapshots) > 1)
-        made, wanted = (render(centred(layout), 2 * BOARD) for layout in (last, self.target))
-        seam = np.ones((2 * WIDEST_SEAM + 1,) * 2, np.uint8)
-        return not (cv2.erode(cv2.absdiff(made, wanted), seam) > 127).any()
+        return not self.faults and (self.target is not None or len(self.snapshots) > 1)
 
     def solution(self) -> Solution:
         moved = (np.diff(self.snapshots, axis=0) != 0).any(axis=(2, 3))  # (actions, tans)

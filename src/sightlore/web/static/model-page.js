@@ -1,116 +1,125 @@
-import { api, boxOver, counted, field, form, h, select, startJob } from "./dom.js";
-import { examplePicker } from "./examples.js";
+// A model's variants and corrections, and trying it on a photo.
+import { api, modelPath, request, startJob } from "./api.js";
+import { button, counted, creditOf, field, fill, form, h, link, select, swatch } from "./dom.js";
+import { icon } from "./icons.js";
+import { showError } from "./messages.js";
+import { modelHeader } from "./model-header.js";
+import { overlay } from "./overlay.js";
+import { dropZone } from "./start/drop-zone.js";
+import { examplePicker } from "./start/examples.js";
+import { folderName } from "./start/source-picker.js";
 
-const PAGE = 7;
+const PAGE = 6;
 
-export async function modelPage(name) {
-  const path = `models/${encodeURIComponent(name)}`;
-  const [model, { folders }] = await Promise.all([api(path), api("sources")]);
+export async function variantsPage({ parts: [name] }) {
+  const [model, { folders }] = await Promise.all([api(modelPath(name)), api("sources")]);
   const revise = (changes) => startJob({ kind: "revise", model: name, ...changes });
-  const context = { path, model, revise };
-  return h("div", {},
-    h("div", { class: "row apart" }, h("h1", {}, name), h("a", { class: "button", href: `/api/${path}/atlas` }, "Open the atlas")),
-    h("p", { class: "soft" }, `${model.notice} All boxes are model-labelled.`),
-    h("div", { class: "columns" }, detectCard(path), exportCard(name)),
+  const action = (text, label, changes, style = "quiet") =>
+    !model.problem && button(text, () => revise(changes), { class: style, "aria-label": label, title: label });
+  const context = { name, model, revise, action };
+  return h("div", {}, modelHeader(name, "model"), h("div", { class: "page" },
+    model.problem && h("p", { class: "note" }, `${model.problem} Until then, these are the few small pictures that the model keeps, and it can still detect.`),
+    model.notice && h("p", { class: "soft" }, model.notice),
     model.concepts.map((concept) => conceptSection(concept, context)),
-    h("h2", {}, "Corrections"),
-    addCard(context, folders),
-    excludedCard(context));
-}
-
-function detectCard(path) {
-  const result = h("div", { "aria-live": "polite" });
-  async function detect(file) {
-    if (!file) return;
-    result.replaceChildren("Detecting…");
-    const found = await api(`${path}/detect`, file).finally(() => result.replaceChildren());
-    const label = ({ variant, score }) => `${variant} ${score.toFixed(2)}`;
-    const more = ({ labels, parts, period }) => [...labels.slice(1), ...parts].map(({ name }) => name).concat(period ?? []);
-    const described = (one) => label(one) + (more(one).length ? ` (${more(one).join(", ")})` : "");
-    result.append(
-      h("div", { class: "canvas" },
-        h("img", { src: URL.createObjectURL(file), alt: file.name }),
-        found.detections.map((one) => [boxOver(one.box, found, label(one)), one.parts.map((part) => boxOver(part.box, found))])),
-      h("p", {}, found.detections.length ? `Found: ${found.detections.map(described).join(", ")}` : "Nothing found."));
-  }
-  const input = h("input", { type: "file", accept: "image/*", onchange: () => detect(input.files[0]) });
-  return h("section", {
-    class: "card",
-    ondragover: (event) => event.preventDefault(),
-    ondrop(event) {
-      event.preventDefault();
-      return detect(event.dataTransfer.files[0]);
-    },
-  }, h("h2", {}, "Detect"), field("Drop in a photo, or choose one", input), result);
-}
-
-function exportCard(model) {
-  const formats = [["coco", "COCO"], ["voc", "VOC"], ["yolo", "YOLO"], ["onnx", "ONNX detector"]];
-  return h("section", { class: "card" }, h("h2", {}, "Take it with you"),
-    form((values) => startJob({ kind: "export", model, ...values }), h("div", { class: "row" },
-      field("Format", select("format", formats)),
-      field("Variants as", select("variants", [["attributes", "Attributes"], ["classes", "Classes"]])),
-      h("button", { class: "primary" }, "Export"))));
+    !model.problem && [h("h2", {}, "Corrections"), addCard(context, folders), excludedCard(context)]));
 }
 
 function conceptSection(concept, context) {
-  const action = (text, label, changes) =>
-    h("button", { class: "quiet", "aria-label": label, onclick: () => context.revise(changes) }, text);
-  const card = (title, entry, button, note) => h("section", { class: "card" },
-    h("div", { class: "row apart" }, h("h3", {}, `${title} `, h("small", {}, counted(entry.photos, "photo"))), button),
+  const { name, model, action } = context;
+  const card = (title, entry, controls, note) => h("section", { class: "card stack" },
+    h("div", { class: "row apart" }, h("h3", {}, `${title} `, h("small", {}, counted(entry.photos, "photo"))), h("div", { class: "row" }, controls)),
     note && h("p", { class: "soft" }, note),
-    gallery(entry.examples, context, action));
+    gallery(entry.examples, concept.name, context));
+  const inReview = (variant, k) => !model.problem && h("a", {
+    class: "button quiet", href: `${link("review", name)}?${new URLSearchParams({ concept: concept.name, ...(k && { variant }) })}`,
+  }, "Review its boxes");
   return [
-    h("h2", {}, `${concept.name}: ${counted(concept.variants.length, "variant")}`),
-    h("p", { class: "soft" }, concept.basis),
+    h("div", {}, h("h2", {}, swatch(concept.colour), `${concept.name}: ${counted(concept.variants.length, "variant")}`),
+      h("p", { class: "soft" }, `${concept.basis} Each photo shows the one box that was learned from.`)),
     concept.senses.map((sense, k) => card(
       `Sense ${k + 1}: ${sense.words.join(", ")}`, sense,
-      sense.learned ? h("small", {}, "learned") : action("Learn this sense", `Learn sense ${k + 1}`, { sense: k + 1 }))),
+      sense.learned ? h("span", { class: "badge done" }, "learned") : action("Learn this sense", `Learn sense ${k + 1}`, { sense: k + 1 }))),
     concept.variants.map((variant, k) => card(
       variant.name, variant,
-      k > 0 && action("Remove, with its photos", `Remove ${variant.name}`, { exclude: [variant.name] }),
+      [inReview(variant.name, k), k > 0 && action("Remove, with its photos", `Remove ${variant.name}`, { exclude: [variant.name] })],
       variant.phrases.length > 1 && variant.phrases.join(" · "))),
   ];
 }
 
-function gallery(examples, { path, model }, action) {
-  const link = (href, text) => (/^https?:\/\//.test(href) ? h("a", { href, rel: "noreferrer" }, text) : text);
-  function figure({ file, box = [] }) {
-    const query = new URLSearchParams([["file", file], ...box.map((value) => ["box", value])]);
-    const credit = model.credits[file];
+function gallery(all, concept, { name, model, action }) {
+  const examples = model.problem ? all.filter(({ file }) => model.previews.includes(file)) : all;
+  function figure({ id, file, box = [] }) {
+    const query = new URLSearchParams([["file", file], ["concept", concept], ...box.map((value) => ["box", value])]);
+    const image = h("img", {
+      src: `/api/${modelPath(name)}/${model.problem ? "preview" : "photo"}?${query}`, alt: file, title: file, loading: "lazy",
+      onerror: () => image.replaceWith(h("span", { class: "unreadable" }, `${file} cannot be read`)),
+    });
     return h("figure", {},
-      h("img", { src: `/api/${path}/photo?${query}`, alt: file, title: file, loading: "lazy" }),
-      action("✕", `Remove the photo ${file}`, { exclude_photos: [file] }),
-      credit && h("figcaption", {}, link(credit.link, credit.author.slice(0, 60) || "Source"), " · ",
-        link(credit.licence_url, credit.licence || "licence unknown")));
+      h(model.problem ? "div" : "a", { class: "frame", href: !model.problem && link("edit", name, id) }, image),
+      action(icon("close"), `Remove the photo ${file}`, { exclude_photos: [file] }, "corner"),
+      model.credits[file] && h("figcaption", {}, creditOf(model.credits[file])));
   }
   const grid = h("div", { class: "photos" });
-  const more = h("button", { class: "quiet", onclick: () => extend(4 * PAGE) }, "Show more");
+  const more = button("Show more", () => extend(4 * PAGE), { class: "quiet" });
   function extend(count) {
     grid.append(...examples.slice(grid.children.length, grid.children.length + count).map(figure));
-    if (grid.children.length === examples.length) more.remove();
+    more.hidden = grid.children.length === examples.length;
   }
-  const element = h("div", {}, grid, more);
   extend(PAGE);
-  return element;
+  return h("div", {}, grid, more);
 }
 
 function addCard({ model, revise }, folders) {
-  const examples = examplePicker();
-  const submit = ({ concept, folder, phrase }) => revise({
-    examples: examples.read().map((example) => ({ ...example, concept })),
-    add: folder ? [folder] : [],
-    exclude: phrase.trim() ? [phrase.trim()] : [],
-  });
-  return h("section", { class: "card" }, form(submit, examples.element, h("div", { class: "row" },
-    field("They show", select("concept", model.concepts.map(({ name }) => [name, name]))),
-    folders.length && field("Add a folder", select("folder", [["", "None"], ...folders.map((path) => [path, path])])),
-    field("Leave out a phrase", h("input", { name: "phrase" })),
+  const examples = examplePicker(() => model.concepts.map(({ name }) => name));
+  async function submit({ folder, phrase }) {
+    const changes = { examples: await examples.read(), add: folder ? [folder] : [], exclude: phrase.trim() ? [phrase.trim()] : [] };
+    if (!Object.values(changes).flat().length) throw new Error("Add an example, a folder or a phrase first.");
+    await revise(changes);
+  }
+  return h("section", { class: "card" }, form(submit, examples.element, h("div", { class: "row bottom" },
+    folders.length && field("Add a folder", select("folder", [["", "None"], ...folders.map((path) => [path, folderName(path)])])),
+    field("Leave out a phrase", h("input", { name: "phrase", maxlength: 100 })),
     h("button", { class: "primary" }, "Relearn"))));
 }
 
-function excludedCard({ model, revise }) {
-  return model.excluded.length && h("section", { class: "card" }, h("h3", {}, "Removed"),
-    model.excluded.map((name) => h("div", { class: "row apart" }, name,
-      h("button", { class: "quiet", "aria-label": `Restore ${name}`, onclick: () => revise({ restore: [name] }) }, "Restore"))));
+function excludedCard({ model, action }) {
+  return model.excluded.length && h("section", { class: "card stack" }, h("h3", {}, "Removed"),
+    model.excluded.map((name) => h("div", { class: "row apart" }, name, action("Restore", `Restore ${name}`, { restore: [name] }))));
+}
+
+export async function detectPage({ parts: [name] }) {
+  const { concepts } = await api(modelPath(name));
+  const colours = new Map(concepts.map((concept) => [concept.name, concept.colour]));
+  const result = h("div", { class: "detected", "aria-live": "polite" });
+  let latest, shown;
+
+  async function detect([{ file }]) {
+    latest = file;
+    showError("");
+    fill(result, h("p", { class: "soft" }, h("i", { class: "spinner" }), "Detecting…"));
+    const [found, pixels] = await Promise.all([api(`${modelPath(name)}/detect`, file), request("image", file).then((answer) => answer.blob())])
+      .finally(() => latest === file && fill(result));
+    if (latest !== file) return;
+    URL.revokeObjectURL(shown);
+    shown = URL.createObjectURL(pixels);
+    const boxes = found.detections.map(({ box, concept, parts }) => [
+      { box, colour: colours.get(concept) }, ...parts.map((part) => ({ box: part.box, colour: colours.get(concept), style: "part" }))]);
+    const drawn = overlay(found, boxes.flat());
+    const only = (k) => fill(drawn, [...overlay(found, boxes[k] ?? boxes.flat()).children]);
+    fill(result,
+      h("div", { class: "whole" }, h("img", { src: shown, alt: file.name }), drawn),
+      h("div", { class: "card stack" },
+        h("h2", {}, found.detections.length ? `Found ${counted(found.detections.length, "object")}` : "Nothing found"),
+        h("ul", { class: "list" }, found.detections.map((one, k) =>
+          h("li", { tabindex: 0, onpointerenter: () => only(k), onfocus: () => only(k), onpointerleave: () => only(), onblur: () => only() },
+            described(one, colours)))),
+        found.detections.some(({ parts }) => parts.length) && h("p", { class: "soft" }, "Dashed boxes are parts.")));
+  }
+  return h("div", {}, modelHeader(name, "detect"), h("div", { class: "page" },
+    dropZone("Drop in a photo, or choose one", detect, [["Choose a photo", {}]]), result));
+}
+
+function described({ concept, variant, score, labels, parts, period }, colours) {
+  const more = [...labels.slice(1), ...parts].map(({ name }) => name).concat(period ?? []);
+  return [h("div", {}, swatch(colours.get(concept)), h("b", {}, variant), ` ${score.toFixed(2)}`), more.length && h("small", {}, more.join(", "))];
 }

@@ -1,28 +1,25 @@
 // The board: drawing the tans, and turning pointers and keys into actions.
-import { flipped, shifted, snapped, turned } from "./tans.js";
+import { isTyping, svg } from "../dom.js";
+import { extentOf, flipped, shifted, snapped, stepped, turned } from "./tans.js";
 
-const NAMES = ["First small triangle", "Second small triangle", "Square", "Parallelogram", "Medium triangle", "First large triangle", "Second large triangle"];
+export const NAMES = ["First small triangle", "Second small triangle", "Square", "Parallelogram", "Medium triangle", "First large triangle", "Second large triangle"];
 const COLOURS = ["#e4572e", "#f3a712", "#76b041", "#17bebb", "#8e6bbf", "#2e86de", "#d6558e"];
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const KEY_SNAP = 0.9; // under one step, or a key could never leave a corner
-
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
-}
+const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [1, -1], ArrowDown: [1, 1] }; // axis and sign
 
 const shadow = (tans) => svg("g", { class: "silhouette" }, ...tans.map((tan) => svg("polygon", { points: tan.join(" ") })));
 
-export const thumbnail = (tans) => svg("svg", { viewBox: "0 0 100 100", "aria-hidden": true }, shadow(tans));
+const viewBox = ([least, most]) => [least, least, most - least, most - least].join(" ");
+
+export const thumbnail = (tans) => svg("svg", { viewBox: viewBox(extentOf(tans, 1)), "aria-hidden": "true" }, shadow(tans));
 
 // `act` is given the tans after each action.
-export function board(target, act) {
+export function board(target, start, act, signal) {
+  const extent = extentOf([...(target ?? []), ...start], 2);
   let tans, drag, chosen = 0, locked = false;
   const pieces = NAMES.map((name, k) =>
     svg("polygon", { class: "tan", fill: COLOURS[k], tabindex: 0, role: "button", "aria-label": name }));
-  const element = svg("svg", { class: "board", viewBox: "0 0 100 100", "aria-label": "Board" }, shadow(target ?? []), ...pieces);
+  // The small tans lie on top, where no large one can bury them.
+  const element = svg("svg", { class: "board", viewBox: viewBox(extent), "aria-label": "Board" }, shadow(target ?? []), pieces.toReversed());
 
   function draw(shown) {
     pieces.forEach((piece, k) => {
@@ -31,7 +28,7 @@ export function board(target, act) {
     });
   }
 
-  const snap = (tan, reach) => snapped(tan, [...tans.toSpliced(chosen, 1), ...(target ?? [])], reach);
+  const others = () => [...tans.toSpliced(chosen, 1), ...(target ?? [])];
 
   function change(move) {
     if (!locked && !drag) act(tans.with(chosen, move(tans[chosen])));
@@ -57,7 +54,7 @@ export function board(target, act) {
     if (event.pointerId !== drag?.pointer) return;
     const [dx, dy] = ["x", "y"].map((axis) => place(event)[axis] - drag.from[axis]);
     if (!drag.tan && Math.hypot(dx, dy) < 0.5) return;
-    drag.tan = snap(shifted(tans[chosen], dx, dy));
+    drag.tan = snapped(shifted(tans[chosen], dx, dy, extent), others());
     draw(tans.with(chosen, drag.tan));
   });
   for (const ending of ["pointerup", "pointercancel"]) {
@@ -69,19 +66,20 @@ export function board(target, act) {
       else draw(tans);
     });
   }
-  element.addEventListener("keydown", (event) => {
+  addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase(), arrow = ARROWS[event.key];
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (arrow) change((tan) => snap(shifted(tan, ...arrow.map((by) => by * (event.shiftKey ? 5 : 1))), KEY_SNAP));
+    if (event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
+    if (arrow) change((tan) => stepped(tan, others(), arrow[0], arrow[1] * (event.shiftKey ? 5 : 1), extent));
     else if (key === "q" || key === "e") turn((key === "e" ? 1 : -1) * (event.shiftKey ? 45 : 15));
     else if (key === "f") flip();
     else return;
     event.preventDefault();
-  });
+  }, { signal });
 
   function show(shown, replaying = false) {
     [tans, locked] = [shown, replaying];
     draw(tans);
   }
-  return { element, show, turn, flip };
+  const mark = (faulty) => pieces.forEach((piece, k) => piece.classList.toggle("faulty", faulty.includes(k)));
+  return { element, show, mark, turn, flip };
 }
