@@ -26,11 +26,12 @@ def create_patient_server(app: Any, **options: Any) -> Any:
 
 class _JsonErrorTask(ErrorTask):
     def execute(self) -> None:
-        error: Any = self.request.error
+        request: Any = self.request
+        error = request.error
         message = TOO_LARGE if error.code == 413 else f"{error.reason}: {error.body}."
         body = json.dumps({"error": message}).encode()
         self.status, self.content_length = f"{error.code} {error.reason}", len(body)
-        self.response_headers += [("Content-Type", "application/json"), ("Connection", "close")]
+        self.response_headers = [("Content-Type", "application/json"), ("Connection", "close")]
         self.close_on_finish = True
         self.write(body)
 

@@ -9,7 +9,7 @@ from sightlore.common.errors import SightloreError
 from sightlore.web.workspace import Workspace
 
 _ADVICE = {
-    r"If every photo shows it, add --all\.": "Or box it in a few photos.",
+    r"add --all": 'say so under "More options"',
     r"box a few with --example": "box it in a few photos",
     r", with --concept": "",
     r"Check the spelling and any --license, or give a folder with --from": (

@@ -13,7 +13,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from sightlore.concepts.records import Detection, DroppedPhoto, Photo
 from sightlore.media.archives import read_bytes
-from sightlore.media.images import open_picture
+from sightlore.media.images import held_picture
 
 # The formats that trainers read. Any other becomes JPEG or PNG.
 _JPEG: dict[str, Any] = {"format": "JPEG", "quality": 95}
@@ -62,9 +62,8 @@ class Item(LabelledPhoto):
         encoding = _ENCODINGS[PurePosixPath(self.file_name).suffix.lower()]
         if _is_plain(original, encoding["format"]):
             return original
-        pixels, content = open_picture(self.photo.path).pixels, io.BytesIO()
-        pixels.info = {}
-        pixels.save(content, **encoding)
+        with held_picture(self.photo.path) as picture:
+            picture.pixels.save(content := io.BytesIO(), **encoding)
         return content.getvalue()
 
 

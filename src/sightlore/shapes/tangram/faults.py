@@ -20,7 +20,7 @@ def find_faults(layout: Floats, target: Floats | None) -> dict[int, str]:
     distances = gaps(layout, layout) + 1e3 * np.eye(len(TANS))
     allowed = np.where(_are_square(layout, layout), SLACK, ASKEW_SLACK)
     if target is None:
-        marks = {"apart": _apart(distances < SLACK)}
+        marks: dict[str, Bools | np.bool] = {"apart": _apart(distances < SLACK)}
     else:
         # People's silhouettes were made with tans that cut into each other a little.
         own = -(gaps(target, target) + 1e3 * np.eye(len(TANS))).min()

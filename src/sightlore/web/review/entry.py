@@ -30,7 +30,7 @@ class Prediction:
     def from_json(cls, stored: dict[str, Any]) -> "Prediction":
         rows = stored["detections"]
         found = [Detection(name, kind, score, tuple(box)) for name, kind, score, *box in rows]
-        return cls(**stored | {"detections": found})
+        return replace(cls(**stored), detections=found)
 
 
 def photo_id(name: str) -> str:

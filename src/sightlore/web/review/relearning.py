@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from sightlore.common.errors import SightloreError
-from sightlore.common.files import write_whole
+from sightlore.common.files import PathLike, write_whole
 from sightlore.common.locks import wait_for_lock
 from sightlore.common.model_folder import MANIFEST
 from sightlore.common.reporting import Reporter
@@ -18,7 +18,7 @@ from sightlore.web.workspace import QUIET
 PREVIOUS = "previous"
 
 
-def unlearned_edits(review: Review) -> dict[Path, Annotations]:
+def unlearned_edits(review: Review) -> dict[PathLike, Annotations]:
     """An edit of a photo that is gone waits for it."""
     with review.lock:
         edits, entries = review.edits, review.entries.values() if review.edits else ()

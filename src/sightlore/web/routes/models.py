@@ -125,7 +125,8 @@ def _colours(workspace: Workspace, name: str) -> dict[str, str]:
 def _full_view(workspace: Workspace, name: str) -> Json:
     """A model whose photos are out of reach still has a page, with its atlas's pictures."""
     loaded, colours = workspace.model(name), _colours(workspace, name)
-    view = model_view(loaded) | {"notice": "", "excluded": [], "credits": {}, "problem": ""}
+    view = model_view(loaded)
+    view.update(notice="", excluded=[], credits={}, problem="")
     for concept, shown in zip(loaded.concepts, view["concepts"], strict=True):
         shown["colour"] = colours.get(concept.name, COLOURS[0])
         for variant, entry in zip(concept.variants, shown["variants"], strict=True):

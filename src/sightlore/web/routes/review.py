@@ -1,6 +1,7 @@
 """The review grid, the editor, and the loop of checking and learning."""
 
 import time
+from pathlib import Path
 
 from flask import Flask, request
 from werkzeug import Response
@@ -38,7 +39,7 @@ def add_review_routes(app: Flask, queue: Queue) -> None:
     @app.post("/api/drafts")
     def draft() -> tuple[Json, int]:
         order = check_order(request.get_json(), workspace)
-        if order["kind"] != "learn" or order.get("source") not in map(str, workspace.folders):
+        if order["kind"] != "learn" or Path(order.get("source", "")) not in workspace.folders:
             raise SightloreError("To box photos yourself, choose a folder of them or upload one.")
         options_of(order, workspace)
         draft_config(order, workspace)
