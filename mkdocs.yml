@@ -51,6 +51,7 @@ nav:
       - glossary.md
   - Concepts:
       - learning.md
+      - sources.md
       - web-sources.md
       - teaching.md
       - boxes.md

@@ -10,11 +10,11 @@ import numpy as np
 
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, name_as_text
+from sightlore.common.problems import Problems
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.annotations import Annotations, DrawnBox
 from sightlore.concepts.config import ExamplePhoto, TrainingConfig
 from sightlore.concepts.datasets.ground_truth import GroundTruth, fold_label
-from sightlore.concepts.datasets.problems import Problems
 from sightlore.concepts.datasets.writing import original_names
 from sightlore.concepts.records import Box, Example, Photo
 from sightlore.concepts.sources.duplicates import is_copy

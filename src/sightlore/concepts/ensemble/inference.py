@@ -16,7 +16,7 @@ from sightlore.concepts.ensemble.fusion import Labelled
 from sightlore.concepts.ensemble.settings import TOKEN_HEAD
 from sightlore.concepts.features.encoder import Encoder
 from sightlore.concepts.features.extraction import PhotoInput, stream_count
-from sightlore.media.images import open_picture
+from sightlore.media.images import held_picture
 
 
 def detect_all(
@@ -28,13 +28,15 @@ def detect_all(
         encoder.token_network.session(streams, reporter)
 
     def detect(image: PhotoInput) -> NetworkOutputs | UnreadableImage:
+        torch.get_num_threads()  # a thread's first call to PyTorch would undo the limit below
         try:
-            picture = open_picture(image)
+            with (
+                held_picture(image) as picture,
+                pools.limit(limits=max(1, core_count() // streams)),
+            ):
+                found = ensemble.detect(picture.pixels, encoder, streams)
         except UnreadableImage as error:
             return error
-        torch.get_num_threads()  # a thread's first call to PyTorch would undo the limit below
-        with pools.limit(limits=max(1, core_count() // streams)):
-            found = ensemble.detect(picture.pixels, encoder, streams)
         tuned = by_concept(found, ensemble.settings.concepts)
         return NetworkOutputs(picture.width, picture.height, None, tuned)
 

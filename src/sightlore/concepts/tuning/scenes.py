@@ -12,7 +12,7 @@ from sightlore.common.boxes import area
 from sightlore.concepts.ensemble.settings import Tiling
 from sightlore.concepts.ensemble.tiles import TileGrid
 from sightlore.concepts.training.supervision import Targets
-from sightlore.media.images import image_digest, open_picture
+from sightlore.media.images import held_picture, image_digest
 from sightlore.nn.loop import digest
 
 OBJECT_SIDE = 48  # pixels that an object should have, for the dense network
@@ -66,7 +66,13 @@ def cut_scenes(
     path: Path, photo: int, targets: Targets, tiling: Tiling, most: int
 ) -> Iterator[Scene]:
     """Of more than `most` tiles, those with boxes come first and the rest are a seeded choice."""
-    image, digest = open_picture(path).pixels, image_digest(path)
+    with held_picture(path) as picture:
+        yield from _cut(picture.pixels, image_digest(path), photo, targets, tiling, most)
+
+
+def _cut(
+    image: Image.Image, digest: str, photo: int, targets: Targets, tiling: Tiling, most: int
+) -> Iterator[Scene]:
     size, lengths = np.array(image.size, float), np.array(tiling.lengths(max(image.size)))
     length = lengths[0]
     if len(targets.boxes):  # they show which scale the photo has
