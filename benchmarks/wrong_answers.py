@@ -55,7 +55,8 @@ def separation(model: sightlore.Model, concept: str, own: list[Path], others: li
     )
     return (
         f"fires in {(scores[marks] >= 0.5).sum()} of {len(own)} photos of it and "
-        f"{(scores[~marks] >= 0.5).sum()} of {len(others)} others; AUC {area_under_curve(scores, marks):.2f}"
+        f"{(scores[~marks] >= 0.5).sum()} of {len(others)} others; "
+        f"AUC {area_under_curve(scores, marks):.2f}"
     )
 
 
@@ -65,7 +66,8 @@ def look_alikes(photos: Path, truth: dict) -> None:
     found = {Path(each.file): each.detections for each in model.detect_each(list(truth))}
     dog = score_detections(found, truth, match_labels(["dog"], truth)).concepts["dog"]
     print(
-        f"dog among {len(truth)} photos of animals: precision {dog.precision:.0f}, recall {dog.recall:.0f}"
+        f"dog among {len(truth)} photos of animals: "
+        f"precision {dog.precision:.0f}, recall {dog.recall:.0f}"
     )
 
 

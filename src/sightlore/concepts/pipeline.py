@@ -163,18 +163,20 @@ def _save(
     run: TrainingRun,
     folder: Path,
 ) -> None:
+    excludes = exclusive_concepts([concept.located for concept in concepts], run)
+    detectors = list(map(build_detector, concepts, excludes))
+    opinion = run.second_opinion if any(detector.opinion for detector in detectors) else None
     model = storage.StoredModel(
         encoder=run.encoder.name,
         fingerprint=run.encoder.fingerprint,
         fast=run.config.fast,
         concepts=[describe_concept(concept, run) for concept in concepts],
-        detectors=list(
-            map(build_detector, concepts, exclusive_concepts([c.located for c in concepts], run))
-        ),
+        detectors=detectors,
         dropped_photos=run.collection.dropped,
         unlearned=unlearned,
         annotations=run.config.annotations,
         ensemble=tuned.ensemble if tuned else None,
+        second_opinion=opinion.fingerprint if opinion else None,
     )
     embeddings = embed_phrases(concepts, run.collection.table)
     photos = {photo.name: photo for photo in run.collection.photos}

@@ -51,6 +51,7 @@ class StoredModel:
     unlearned: list[Unlearned]
     annotations: dict[str, Annotations]  # by the digest of a photo's content
     ensemble: StoredEnsemble | None
+    second_opinion: str | None = None  # its fingerprint, if `detect` needs it
 
 
 def save(
@@ -68,6 +69,7 @@ def save(
             "name": model.encoder,
             "fingerprint": model.fingerprint,
             "fast": model.fast,
+            "second_opinion": model.second_opinion,
         },
         "concepts": [asdict(concept) for concept in model.concepts],
         "dropped_photos": [asdict(photo) for photo in model.dropped_photos],
@@ -173,6 +175,7 @@ def _parse(manifest: dict[str, Any], folder: Path) -> StoredModel:
         unlearned,
         _annotations(manifest, folder),
         ensemble,
+        encoder.get("second_opinion"),
     )
 
 
@@ -186,6 +189,7 @@ def _detector_arrays(detector: Detector) -> dict[str, Floats]:
         arrays |= {"namers": variants.classifiers.to_array(), "base_rates": variants.base_rates}
     if isinstance(kind := detector.qualifier, DistinctionHead):
         arrays |= {"distinction": kind.classifier.to_array(), "thing": kind.thing.to_array()}
+        arrays |= {"opinion": kind.opinion.to_array()} if kind.opinion else {}
     elif action := kind:
         arrays |= {"judges": action.classifiers.to_array(), "props": action.props.to_array()}
         arrays |= {"key_prop": action.key_prop.to_array()} if action.key_prop else {}
@@ -215,7 +219,7 @@ def _detector(all_arrays: dict[str, Floats], prefix: str) -> Detector:
     if "judges" in arrays:
         qualifier = ActionHead(linear("props"), linear("judges"), optional("key_prop"))
     elif "distinction" in arrays:
-        qualifier = DistinctionHead(linear("thing"), linear("distinction"))
+        qualifier = DistinctionHead(linear("thing"), linear("distinction"), optional("opinion"))
     return Detector(
         classifiers=linear("finders"),
         usual_size=arrays["usual_size"].item(),

@@ -55,9 +55,13 @@ class Detector:
         if self.look_alikes:
             leads = namespace(logits).max(regions.logits(self.look_alikes), axis=1)
             logits = logits - LOOK_ALIKE_COST * at_least(leads, 0)
-        if self.qualifier:
+        if self.qualifier and not self.opinion:
             return self.qualifier.logits(regions, logits)
         return logits + SIZE_WEIGHT * (log_size(regions.boxes) - self.usual_size)
+
+    @property
+    def opinion(self) -> Linear | None:
+        return self.qualifier.opinion if isinstance(self.qualifier, DistinctionHead) else None
 
     def vetoed(self, regions: Regions) -> Bools | None:
         if not self.vetoes:

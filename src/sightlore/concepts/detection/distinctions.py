@@ -15,6 +15,8 @@ ATTACHED, LARGEST_ATTACHED = 0.7, 0.6  # of its own area within the object; of t
 class DistinctionHead:
     thing: Linear  # scores regions for what the object has or lacks, such as a helmet
     classifier: Linear  # on `distinction_features`
+    # On the second encoder's embedding of the object. It then decides, after the boxes are chosen.
+    opinion: Linear | None = None
 
     def logits(self, regions: Regions, object_logits: Floats) -> Floats:
         xp = namespace(object_logits)

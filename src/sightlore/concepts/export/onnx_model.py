@@ -21,6 +21,11 @@ from sightlore.concepts.model import Model
 
 
 def onnx_model(model: Model, min_score: float, reporter: Reporter) -> bytes:
+    if kinds := [c.name for c, d in zip(model.concepts, model.detectors, strict=True) if d.opinion]:
+        raise SightloreError(
+            f'"{kinds[0]}" is told from its noun by a second encoder, which an ONNX file lacks. '
+            "Export a dataset, or run `revise` with SIGHTLORE_SECOND_OPINION=off first."
+        )
     encoder = model.encoder
     import_onnxruntime()  # before ndonnx does, to fold constants
     photo: Any = ndx.argument(shape=("height", "width", 3), dtype=ndx.uint8)

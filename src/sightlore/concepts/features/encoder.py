@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from PIL import Image
+
 from sightlore.common.arrays import Bools, Floats
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.features.linear import Linear
@@ -63,7 +65,11 @@ class Encoder(Hashable, Protocol):
 class SecondOpinion(Protocol):
     """An encoder of crops and phrases, whose embeddings have length one."""
 
-    def crops(self, photos: Sequence[Path], windows: Floats) -> Floats:
-        """(photos, width). `windows` are (photos, 4), as fractions."""
+    fingerprint: str
+
+    def crops(
+        self, photos: Sequence[Path | bytes | Image.Image], windows: Floats, *, keep: bool = True
+    ) -> Floats:
+        """(photos, width). `windows` are (photos, 4), as fractions. With `keep` they are cached."""
 
     def phrases(self, texts: Sequence[str]) -> Floats: ...

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sightlore.common.arrays import Bools
+from sightlore.common.arrays import Bools, unit
 from sightlore.common.errors import SightloreError, UnreadableImage
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.config import TrainingConfig
@@ -18,13 +18,23 @@ from sightlore.concepts.features.index import Index, open_if_whole
 from sightlore.concepts.features.regions import Regions
 from sightlore.concepts.features.table import RegionTable
 from sightlore.concepts.text.words import Term
-from sightlore.concepts.training.selection import Selection, select_photos
+from sightlore.concepts.training.selection import MIN_PHOTOS, Selection, select_photos
+
+NARROW = 0.835  # the mean cosine of two photos' scenes; mixed everyday photos stay under it
 
 
 @dataclass(frozen=True)
 class Collection(Selection):
     table: RegionTable
     sizes: list[tuple[int, int]]
+
+    @cached_property
+    def is_narrow(self) -> bool:
+        """Whether the photos are of one kind of scene, which a small network can learn."""
+        count, total = len(self.photos), unit(self.table.scenes).sum(axis=0)
+        return count >= 2 * MIN_PHOTOS and bool(
+            (total @ total - count) / (count**2 - count) >= NARROW
+        )
 
 
 @dataclass(frozen=True)

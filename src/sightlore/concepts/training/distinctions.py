@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sightlore.common.arrays import Bools, Floats, Ints, sigmoid, unit
-from sightlore.common.boxes import area
+from sightlore.common.arrays import Bools, Floats, sigmoid, spread, unit
+from sightlore.common.boxes import area, iou
 from sightlore.concepts.detection.distinctions import DistinctionHead, distinction_features
+from sightlore.concepts.detection.second_look import IN_CONTEXT
 from sightlore.concepts.features.linear import Calibration, Linear
 from sightlore.concepts.text.names import Attachment, attachment_of, object_of
 from sightlore.concepts.text.vocabulary import is_listed
@@ -16,19 +17,21 @@ from sightlore.concepts.training.actions import Qualified
 from sightlore.concepts.training.collection import TrainingRun
 from sightlore.concepts.training.grounding import Grounding, NotLearnable, tells_apart
 from sightlore.concepts.training.instances import Instances, find_instances
-from sightlore.concepts.training.logistic import Prior, fit_logistic
 from sightlore.concepts.training.presence import has_background
-from sightlore.concepts.training.ridge import Ridge
-from sightlore.concepts.training.second_opinion import IN_CONTEXT, ask
+from sightlore.concepts.training.ranking import area_under_curve
+from sightlore.concepts.training.second_opinion import look_at, meanings
 from sightlore.concepts.training.selection import MIN_PHOTOS
+from sightlore.concepts.training.supervision import FITS, targets_of
 from sightlore.concepts.training.text_query import TextQuery
+from sightlore.concepts.training.weighing import weigh
 
-MOST_OBJECTS, MOST_ASKED = 1500, 240
+MOST_ASKED = 240
 OTHERS_SHARE = 0.3  # with fewer other objects of the noun for each named one, the name is enough
 # By how much the second encoder must prefer the name to its noun. Names of absent things reach
 # the first in up to 3 of 240 objects, and the second in 1.
 PREFERRED, CLEARLY_PREFERRED = 0.01, 0.02
-EVIDENCE_L2 = 0.5
+# Below this the second encoder is tried, and kept if it gains that much: it slows `detect`.
+GOOD_AUC, WORTH_ASKING = 0.88, 0.05
 FAINTER = 0.8  # logits: once a noun is known to be there, fainter objects of it count
 
 
@@ -56,45 +59,117 @@ def learn_distinction(
     noun = object_of(term) or query.wider_noun(named if in_text else query.candidates)
     if not (noun and (in_text or by_look) and (objects := _objects(noun, run))):
         return None
-    found = objects.instances
-    lean = found.features.appearance @ _direction(query, noun, run)
-    if in_text:
-        marks = named[found.photos]
-        own, others = (len(np.unique(found.photos[m])) for m in (marks, ~marks))
-        if 2 * own < named.sum() or others < max(MIN_PHOTOS, OTHERS_SHARE * own):
-            return None
-        prominent = found.best_of_each_photo(found.scores * np.sqrt(area(found.boxes)))
-        chosen = np.union1d(prominent, np.flatnonzero(~marks))
-        head = _from_labels(found, chosen, marks[chosen], _direction(query, noun, run))
-        return _qualified(objects, head, named, zero_shot=False) if head else None
+    direction = unit((query.query - run.encoder.queries([noun])[0]).weight[:-1] + 1e-12)
+    learn = _from_text if in_text else _by_look
+    return learn(term, objects, named, Linear(direction, np.zeros(())), run)
 
-    chosen = np.argsort(-(found.scores + lean / max(float(lean.std()), 1e-6) / 8))[:MOST_ASKED]
-    margins = _preference(term, noun, found.take(chosen), run)
+
+def _from_text(
+    term: Term, objects: _Objects, named: Bools, by_word: Linear, run: TrainingRun
+) -> Qualified | None:
+    """A text is taken to be about the most prominent object, unless a person has boxed another."""
+    found = objects.instances
+    in_named, merits = named[found.photos], found.scores * np.sqrt(area(found.boxes))
+    own, others = (len(np.unique(found.photos[each])) for each in (in_named, ~in_named))
+    if 2 * own < named.sum() or others < max(MIN_PHOTOS, OTHERS_SHARE * own):
+        return None
+    marks = np.zeros(len(in_named), bool)
+    marks[found.best_of_each_photo(merits)] = True
+    marks, judged = marks & in_named, marks | ~in_named
+    for photo, known in targets_of(run.collection, [term]).items():
+        here = found.photos == photo
+        drawn, wrong = (
+            (iou(found.boxes[here], each) > FITS).any(axis=1)
+            for each in (known.boxes, known.rejected)
+        )
+        marks[here] = drawn if drawn.any() else marks[here] & ~wrong
+        judged[here] = marks[here] | wrong | known.complete | ~in_named[here]
+    if not marks.any():
+        return None
+    head, held_out = _head(found.take(judged), marks[judged], by_word)
+    marks, examples = marks[judged], found.take(judged)
+    if not _will_do(held_out, marks, term, objects.noun, run):
+        asked = np.append(
+            spread(np.flatnonzero(marks), MOST_ASKED // 3),
+            spread(np.flatnonzero(~marks), MOST_ASKED // 2),
+        )
+        crops = look_at(run, examples.photos[asked], examples.boxes[asked], IN_CONTEXT)
+        if crops is not None:
+            word = Linear(meanings(run, [term.noun, objects.noun]) @ (1, -1), np.zeros(()))
+            opinion, scores = weigh(crops, crops.shape[1] // 2, marks[asked], word, crops)
+            if (
+                area_under_curve(scores, marks[asked])
+                > area_under_curve(held_out, marks) + WORTH_ASKING
+            ):
+                head, held_out, marks = replace(head, opinion=opinion), scores, marks[asked]
+    return _qualified(objects, head, named, False) if tells_apart(held_out, marks) else None
+
+
+def _by_look(
+    term: Term, objects: _Objects, named: Bools, by_word: Linear, run: TrainingRun
+) -> Qualified:
+    """The second encoder must prefer the name to its noun; or, where the name fits as well as the
+    noun does, to the other kinds of it that are asked for."""
+    found, noun = objects.instances, objects.noun
+    lean = by_word(found.features.appearance)
+    asked = found.take(
+        np.argsort(-(found.scores + lean / max(float(lean.std()), 1e-6) / 8))[:MOST_ASKED]
+    )
+    kinds, margins = _other_kinds(term, noun, run), np.zeros(len(asked.photos))
+    if (crops := look_at(run, asked.photos, asked.boxes, IN_CONTEXT)) is not None:
+        texts = meanings(run, [term.noun, noun, *kinds])
+        margins = (cosines := crops @ texts)[:, 0] - cosines[:, 1]
+        if kinds:
+            margins = np.where(
+                margins > -PREFERRED / 2, cosines[:, 0] - cosines[:, 2:].max(axis=1), margins
+            )
     marks = margins > PREFERRED
-    if marks.sum() < MIN_PHOTOS or (margins > CLEARLY_PREFERRED).sum() < MIN_PHOTOS // 2:
+    if (
+        crops is None
+        or marks.sum() < MIN_PHOTOS
+        or (margins > CLEARLY_PREFERRED).sum() < MIN_PHOTOS // 2
+    ):
         raise NotLearnable(
             f'No text mentions "{term.name}", and what was found for it looks like any "{noun}". '
             f'Learn "{noun}", put the right photos in a subfolder of that name, or box a few with '
             "--example."
         )
-    shown = np.isin(np.arange(len(named)), found.photos[chosen[marks]])
-    decided = marks | (margins < PREFERRED / 2)
-    head = _from_labels(found, chosen[decided], marks[decided], _direction(query, noun, run), False)
-    assert head
-    return _qualified(objects, head, shown, zero_shot=True)
+    shown, decided = (
+        np.isin(np.arange(len(named)), asked.photos[marks]),
+        marks | (margins < PREFERRED / 2),
+    )
+    if not has_background(marks[decided]):  # every object is of the kind
+        always = Linear(np.zeros(found.in_context.shape[1] + 1), np.array(4.0))
+        return _qualified(objects, DistinctionHead(_no_thing(found), always), shown, True)
+    head, held_out = _head(asked.take(decided), marks[decided], by_word)
+    if not _will_do(held_out, marks[decided], term, noun, run):
+        word, crops = Linear(texts[:, 0] - texts[:, 1], np.zeros(())), crops[decided]
+        head = replace(
+            head, opinion=weigh(crops, crops.shape[1] // 2, marks[decided], word, crops)[0]
+        )
+    return _qualified(objects, head, shown, True)
 
 
-def _preference(term: Term, noun: str, objects: Instances, run: TrainingRun) -> Floats:
-    """By how much the second encoder prefers the name to its noun; or, where the name fits as well
-    as the noun does, to the other kinds of it that are asked for."""
-    kinds = [t.noun for t in run.terms if t != term and t.noun.endswith(f" {noun}")]
-    cosines = ask(run, objects.photos, objects.boxes, [term.noun, noun, *kinds], IN_CONTEXT)
-    if cosines is None:
-        return np.zeros(len(objects.photos))
-    margins: Floats = cosines[:, 0] - cosines[:, 1]
-    if len(kinds) < 2:
-        return margins
-    return np.where(margins > -PREFERRED / 2, cosines[:, 0] - cosines[:, 2:].max(axis=1), margins)
+def _will_do(held_out: Floats, marks: Bools, term: Term, noun: str, run: TrainingRun) -> bool:
+    """Whether the first encoder is enough. Several kinds in one kind of scene are tuned later."""
+    tuned_later = run.collection.is_narrow and bool(_other_kinds(term, noun, run))
+    return tuned_later or bool(area_under_curve(held_out, marks) >= GOOD_AUC)
+
+
+def _other_kinds(term: Term, noun: str, run: TrainingRun) -> list[str]:
+    """None unless there are several, which then compete."""
+    kinds = [each.noun for each in run.terms if each != term and each.noun.endswith(f" {noun}")]
+    return kinds if len(kinds) > 1 else []
+
+
+def _head(examples: Instances, marks: Bools, by_word: Linear) -> tuple[DistinctionHead, Floats]:
+    """And its held-out scores. `by_word` is what the name adds to its noun, on appearances."""
+    inputs = np.pad(examples.in_context, ((0, 0), (0, 1)))
+    prior = Linear(np.pad(by_word.weight, (0, inputs.shape[1] - len(by_word.weight))), by_word.bias)
+    classifier, held_out = weigh(
+        examples.in_context, examples.features.appearance_width, marks, prior, inputs
+    )
+    return DistinctionHead(_no_thing(examples), classifier), held_out
 
 
 def _attached(term: Term, attachment: Attachment, run: TrainingRun) -> Qualified | None:
@@ -124,7 +199,10 @@ def _attached(term: Term, attachment: Attachment, run: TrainingRun) -> Qualified
         )
         marks = has[found.photos[chosen]]
         if marks.any() and not marks.all():
-            classifier = _with_ridge(found, chosen, marks, classifier, seen[chosen])[0]
+            inputs, split = found.in_context[chosen], found.features.appearance_width
+            classifier = weigh(
+                inputs, split, marks, classifier, np.column_stack([inputs, seen[chosen]])
+            )[0]
     elif is_seen.sum() < MIN_PHOTOS // 2 and (attachment.wanted or not is_listed(word.noun)):
         raise NotLearnable(
             f'No "{word.noun}" was found on any "{attachment.noun}", so "{term.name}" cannot be '
@@ -150,47 +228,6 @@ def _objects(noun: str, run: TrainingRun) -> _Objects | None:
     regulariser = query.initialisation(shown).regulariser
     grounding = Grounding(query.classifier, regulariser, shown, shown, calibration, True)
     return _Objects(noun, grounding, find_instances(table, grounding, None))
-
-
-def _direction(query: TextQuery, noun: str, run: TrainingRun) -> Floats:
-    """What the name adds to its noun, among appearances."""
-    return unit((query.query - run.encoder.queries([noun])[0]).weight[:-1] + 1e-12)
-
-
-def _from_labels(
-    found: Instances, chosen: Ints, marks: Bools, direction: Floats, must_tell: bool = True
-) -> DistinctionHead | None:
-    """None if it `must_tell` the marked objects from the others, and cannot."""
-    width, lean = found.in_context.shape[1] + 1, found.features[chosen].appearance @ direction
-    by_word = Linear(np.pad(direction, (0, width - len(direction))), -lean.mean())
-    by_word, nothing = 1 / max(float(lean.std()), 1e-6) * by_word, np.zeros(len(chosen))
-    if not has_background(marks):  # every object is of the kind
-        return DistinctionHead(_no_thing(found), Linear(np.zeros(width), np.array(4.0)))
-    classifier, held_out = _with_ridge(found, chosen, marks, by_word, nothing)
-    if must_tell and not tells_apart(held_out, marks):
-        return None
-    return DistinctionHead(_no_thing(found), classifier)
-
-
-def _with_ridge(
-    found: Instances, chosen: Ints, marks: Bools, prior: Linear, seen: Floats
-) -> tuple[Linear, Floats]:
-    """A classifier that weighs `prior` and a ridge by their held-out scores, and those scores."""
-    kept = np.argsort(~marks, kind="stable")[:MOST_OBJECTS]
-    inputs, labels = found.in_context[chosen], marks.astype(np.float32)[:, None]
-    ridge = Ridge(inputs[kept], found.features.appearance_width)
-    learned = ridge.classifiers(labels[kept])[0]
-    scores = learned(inputs)
-    scores[kept] = ridge.held_out(labels[kept])[:, 0]
-    spread = max(float(scores.std()), 1e-6)
-    evidence = np.column_stack([scores / spread, prior(np.column_stack([inputs, seen]))])
-    # Halfway to even odds: a folder's share of a kind says little of the next photo's.
-    weights = np.where(marks, np.sqrt((~marks).sum() / marks.sum()), 1)
-    start = Prior(Linear(np.array([0.5, 0.5]), np.zeros(())), np.full(2, EVIDENCE_L2))
-    mix = fit_logistic(evidence.astype(np.float32), labels[:, 0], weights, start)
-    a, b = mix.weight.clip(0).tolist()
-    padded = Linear(np.append(learned.weight, 0), learned.bias)
-    return (a / spread * padded + b * prior).shifted(float(mix.bias)), evidence @ (a, b)
 
 
 def _no_thing(found: Instances) -> Linear:

@@ -41,9 +41,8 @@ class Grounding:
 def ground(term: Term, query: TextQuery, named: Bools, run: TrainingRun) -> Grounding:
     """`named` marks the photos whose text mentions the concept."""
     table, denied = run.collection.table, run.denied(term)
-    if named.sum() >= MIN_PHOTOS:
-        if grounding := _from_text(table, named, query):
-            return replace(grounding, shown=grounding.shown & ~denied)
+    if named.sum() >= MIN_PHOTOS and (grounding := _from_text(table, named, query)):
+        return replace(grounding, shown=grounding.shown & ~denied)
 
     found = query.zero_shot_photos(MIN_PHOTOS) & ~denied
     if found.sum() < MIN_PHOTOS:

@@ -5,7 +5,6 @@ from itertools import permutations
 
 import numpy as np
 
-from sightlore.common.arrays import unit
 from sightlore.common.defaults import SERVICES
 from sightlore.concepts.datasets.matching import average_precision
 from sightlore.concepts.text.names import actor_of, attachment_of, object_of
@@ -21,20 +20,15 @@ from sightlore.concepts.training.text_query import TextQuery
 GOOD_F1 = 0.8  # with less, the classifier of regions is not enough
 TIGHT_IOU = 0.88  # regions that fit the boxes so well are of things that the encoder knows
 GOOD_AP, POOR_AP = 0.8, 0.5
-NARROW = 0.835  # the mean cosine of two photos' scenes; mixed everyday photos stay under it
 CROWD = 2.5  # boxes a photo, of at most four
 GOOD_PRECISION = 0.9
 LOOK_ALIKE_GAP, FEWEST_LOOK_ALIKES = 1.0, 3
 
 
 def needs_every_region(located: Mapping[Term, Localisation], run: TrainingRun) -> bool:
-    """Whether the photos are of one kind of scene, which a small network can learn, and have
-    crowds, or tags that the words cannot explain, or names that the encoder mixes up."""
-    scenes = unit(run.collection.table.scenes)
-    alike = (np.square(scenes.sum(axis=0)).sum() - len(scenes)) / max(
-        len(scenes) ** 2 - len(scenes), 1
-    )
-    if alike < NARROW or run.config.source in SERVICES or len(scenes) < 2 * MIN_PHOTOS:
+    """Whether a narrow collection has crowds, or tags that the words cannot explain, or names that
+    the encoder mixes up."""
+    if run.config.source in SERVICES or not run.collection.is_narrow:
         return False
 
     def is_crowded(each: Localisation) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from sightlore.common.arrays import Bools, Floats
+from sightlore.concepts.detection.second_look import IN_CONTEXT
 from sightlore.concepts.text.candidates import distinct
 from sightlore.concepts.text.exclusions import Exclusions
 from sightlore.concepts.text.general import general_phrases
@@ -16,7 +17,7 @@ from sightlore.concepts.training.collection import TrainingRun
 from sightlore.concepts.training.instances import Instances
 from sightlore.concepts.training.pruning import MIN_PHRASE_PHOTOS, keep_visual
 from sightlore.concepts.training.results import Vocabulary
-from sightlore.concepts.training.second_opinion import IN_CONTEXT, ask
+from sightlore.concepts.training.second_opinion import ask
 
 FEWEST_PHOTOS, MOST_PHOTOS = 3 * MIN_PHRASE_PHOTOS, 400
 MOST_NGRAMS = 100

@@ -7,9 +7,10 @@ from scipy.special import softmax
 
 from sightlore.common.arrays import Ints
 from sightlore.common.boxes import iou, nms
+from sightlore.concepts.detection.second_look import ALONE
 from sightlore.concepts.ensemble.fusion import RIVAL_IOU, SAME_OBJECT_IOU, Labelled, logit
 from sightlore.concepts.training.collection import TrainingRun
-from sightlore.concepts.training.second_opinion import ALONE, ask
+from sightlore.concepts.training.second_opinion import ask
 from sightlore.concepts.tuning.pseudo_labels import DOUBTFUL, SURE
 from sightlore.concepts.tuning.scenes import Scene
 

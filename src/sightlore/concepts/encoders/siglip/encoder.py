@@ -17,7 +17,7 @@ from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders.checkpoint import Checkpoint
 from sightlore.concepts.encoders.runtime import OnnxModel, Run, Runtime
 from sightlore.concepts.encoders.siglip import graphs
-from sightlore.concepts.features.extraction import stream_count
+from sightlore.concepts.features.extraction import PhotoInput, stream_count
 from sightlore.media.images import image_digest, open_picture
 from sightlore.media.resizing import cut_patches
 
@@ -29,18 +29,18 @@ SIDE = graphs.GRID * graphs.PATCH
 class Siglip:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime, reporter: Reporter) -> None:
         self._checkpoint, self._reporter = checkpoint, reporter
-        name = f"siglip-{file_digest(checkpoint.weights_file)[:16]}-{RECIPE}"
+        self.fingerprint = f"siglip-{file_digest(checkpoint.weights_file)[:16]}"
 
         def model(tower: str, build: Callable[..., bytes]) -> OnnxModel:
             def graph(quantised: bool, _: Reporter) -> bytes:
                 with checkpoint.weights() as weights:
                     return build(weights, quantised)
 
-            return OnnxModel(f"{name}-{tower}", graph, runtime)
+            return OnnxModel(f"{self.fingerprint}-{RECIPE}-{tower}", graph, runtime)
 
         self._vision, self._text = model("v", graphs.vision_graph), model("t", graphs.text_graph)
 
-    def crops(self, photos: Sequence[Path], windows: Floats) -> Floats:
+    def crops(self, photos: Sequence[PhotoInput], windows: Floats, *, keep: bool = True) -> Floats:
         def patches(k: int) -> dict[str, np.ndarray]:
             window = windows[k].round(2)
             needed = SIDE / max(float((window[2:] - window[:2]).min()), 0.01)
@@ -49,7 +49,10 @@ class Siglip:
             crop = image.resize((SIDE, SIDE), Image.Resampling.BICUBIC, box)
             return {"patches": cut_patches(crop, np.full(2, graphs.GRID), graphs.PATCH)}
 
-        keys = [f"{image_digest(p)}{w.round(2)}" for p, w in zip(photos, windows, strict=True)]
+        keys = [
+            f"{image_digest(photo)}{window.round(2)}" if keep and isinstance(photo, Path) else None
+            for photo, window in zip(photos, windows, strict=True)
+        ]
         return self._embed(self._vision, keys, patches, "Looking again")
 
     def phrases(self, texts: Sequence[str]) -> Floats:
@@ -64,19 +67,20 @@ class Siglip:
     def _embed(
         self,
         model: OnnxModel,
-        keys: Sequence[str],
+        keys: Sequence[str | None],
         inputs: Callable[[int], dict[str, np.ndarray]],
         label: str,
     ) -> Floats:
         cache = Cache(f"opinions-{model.key}")
-        stored = [cache.get(key) for key in keys]
+        stored = [cache.get(key) if key else None for key in keys]
         if new := [k for k, each in enumerate(stored) if each is None]:
             model.session(streams := stream_count(len(new)), self._reporter)
             run: Run = model.runner(streams)
 
             def embed(k: int) -> None:
                 stored[k] = value = run(inputs(k))["embedding"].tobytes()
-                cache.put(keys[k], value)
+                if key := keys[k]:
+                    cache.put(key, value)
 
             list(self._reporter.track(map_in_order(embed, new, streams), label, len(new)))
         joined = b"".join(each or b"" for each in stored)
