@@ -1,6 +1,6 @@
 """Finding each phrase's photos by look, for collections whose text does not say.
 
-A second encoder picks the photos. Pruning then asks whether the first one sees what they share.
+The second encoder picks them, as the first barely knows attributes.
 """
 
 from dataclasses import replace
@@ -9,20 +9,23 @@ import numpy as np
 
 from sightlore.common.arrays import Bools, Floats
 from sightlore.concepts.detection.second_look import IN_CONTEXT
+from sightlore.concepts.records import DroppedPhrase
 from sightlore.concepts.text.candidates import distinct
 from sightlore.concepts.text.exclusions import Exclusions
 from sightlore.concepts.text.general import general_phrases
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.collection import TrainingRun
 from sightlore.concepts.training.instances import Instances
-from sightlore.concepts.training.pruning import MIN_PHRASE_PHOTOS, keep_visual
+from sightlore.concepts.training.pruning import MIN_PHRASE_PHOTOS, VisualPhrase
+from sightlore.concepts.training.ranking import area_under_curve
 from sightlore.concepts.training.results import Vocabulary
 from sightlore.concepts.training.second_opinion import ask
 
 FEWEST_PHOTOS, MOST_PHOTOS = 3 * MIN_PHRASE_PHOTOS, 400
 MOST_NGRAMS = 100
+LEAST_SHARE = 0.035
 # In cosines: over the plain noun; over the photo's usual phrase; under the best of its relation.
-PREFERRED, STANDS_OUT, RUNNER_UP = 0.008, 0.018, 0.01
+PREFERRED, STANDS_OUT, RUNNER_UP = 0.01, 0.018, 0.004
 
 
 def search_by_look(
@@ -42,10 +45,19 @@ def search_by_look(
     relations = np.array([f"{p.key.relation} {p.text.startswith(term.noun)}" for p in phrases])
     members = _members(cosines[:, 1:] - cosines[:, :1], relations)
 
-    visual, unfound = keep_visual(texts, members, examined.ridge)
-    dropped = [each for each in in_text.dropped if each.phrase not in texts]
-    dropped += [replace(each, reason=f"searched zero-shot, {each.reason}") for each in unfound]
-    visual = [replace(phrase, zero_shot=True) for phrase in visual]
+    # A phrase that wins only a few of many photos has mostly won them by luck.
+    counts, fewest = members.sum(axis=0), max(MIN_PHRASE_PHOTOS, round(LEAST_SHARE * len(best)))
+    found = np.flatnonzero((counts >= fewest) & (counts <= len(best) - MIN_PHRASE_PHOTOS))
+    scores = examined.ridge.held_out(members.astype(np.float32))
+    quality = (2 * area_under_curve(scores, members) - 1).clip(0.1)
+    visual = [VisualPhrase(texts[k], members[:, k], scores[:, k], quality[k], True) for k in found]
+    dropped = [each for each in in_text.dropped if each.phrase not in texts] + [
+        DroppedPhrase(
+            text, f"searched by look: in {counts[k]} of {len(best)} photos, needs {fewest}"
+        )
+        for k, text in enumerate(texts)
+        if k not in found
+    ]
     return replace(in_text, visual=visual, dropped=dropped, examined=examined)
 
 
