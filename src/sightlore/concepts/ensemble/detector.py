@@ -21,7 +21,7 @@ from sightlore.concepts.ensemble.tiles import TileGrid
 from sightlore.concepts.ensemble.token_head import TokenHead
 from sightlore.concepts.features.encoder import Encoder
 from sightlore.media.resizing import crop, resize
-from sightlore.nn.devices import autocast_context, device, to_device
+from sightlore.nn.devices import autocast_context, device, seeded, to_device
 from sightlore.nn.tensors import tensors_of
 
 RunModule = Callable[..., tuple[Floats, Floats]]  # a module and its inputs, to its two outputs
@@ -62,7 +62,7 @@ class Ensemble:
             len(stored.settings.concepts),
             nn.ModuleDict(),
         )
-        with torch.device("meta"):
+        with seeded(0):  # the caller's random numbers stay as they were
             if TOKEN_HEAD in stored.settings.shares:
                 widths = (len(tensors[f"{TOKEN_HEAD}.{name}"]) for name in ("linear", "query"))
                 members[TOKEN_HEAD] = TokenHead(count, *widths)

@@ -1,7 +1,6 @@
 """How well scores put the wanted items first. Scores are (items,) or (items, classifiers)."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 from sightlore.common.arrays import Bools, Floats, Ints
 
@@ -14,6 +13,8 @@ def average_precision(scores: Floats, wanted: Bools) -> Floats:
 
 def area_under_curve(scores: Floats, wanted: Bools) -> Floats:
     """The chance that a wanted item outscores another. `wanted` is shaped like `scores`."""
+    from scipy.stats import rankdata  # it takes most of a second to import
+
     count = wanted.sum(axis=0)
     wins = (rankdata(scores, axis=0) * wanted).sum(axis=0) - count * (count + 1) / 2
     return np.asarray(wins / np.maximum(count * (len(wanted) - count), 1))

@@ -19,7 +19,7 @@ from sightlore.concepts.tuning.validation import (
 from sightlore.nn.devices import device, training_dtype
 
 DENSE_STEPS = (300, 400, 900)  # in each round, between which the unboxed photos are labelled anew
-TOKEN_STEPS, QUICK_STEPS = 200, 60
+TOKEN_STEPS, QUICK_STEPS, RETUNE_STEPS = 200, 60, 40
 FLOAT_SHARE = 0.6  # of those dense steps, where each takes twice as long for want of bfloat16
 
 
@@ -60,5 +60,5 @@ def tune(
 def retune(terms: Sequence[Term], stored: StoredEnsemble, run: TrainingRun) -> Tuned:
     """After a correction: a few more steps of the token head alone, on tokens that are cached."""
     tuner = Tuner(terms, Ensemble.load(stored), [False] * len(terms), run)
-    tuner.train_token_head(tuner.drawn, [], QUICK_STEPS, views=2)
+    tuner.train_token_head(tuner.drawn, [], RETUNE_STEPS, views=1)
     return tuner.finish([], [])
