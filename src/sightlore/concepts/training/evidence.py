@@ -31,6 +31,7 @@ from sightlore.concepts.training.text_query import TextQuery
 
 # Photos of which the word alone is sure count as found boxes, which one hard box does not undo.
 PHOTOS_A_BOX, MOST_CREDIT = 5, 20
+OTHER_MEANING = 1.5  # logits by which another noun must fit the boxes better
 DRAWN_WEIGHT = 2.0
 FOLDS = 3
 
@@ -121,14 +122,18 @@ def _without_examples(
         found = found or learn_distinction(term, named, run, not run.config.private)
         found = found or ground(term, query, named, run)
         grounding = found.grounding if isinstance(found, Qualified) else found
-        if not run.config.private or _agrees(grounding.classifier, known, table):
+        if not run.config.private or _agrees(grounding, query, known, table):
             return found
     return None
 
 
-def _agrees(classifier: Linear, known: Samples, table: RegionTable) -> bool:
-    """Whether, in most boxed photos, a box is among the regions that the classifier likes best."""
-    logits, positives, hits = table.logits(classifier), known.rows[known.targets > 0], []
+def _agrees(grounding: Grounding, query: TextQuery, known: Samples, table: RegionTable) -> bool:
+    """Whether the boxes look about as much like the word as like anything else; or whether, in most
+    boxed photos, one is among the regions that the classifier likes best."""
+    logits, positives, hits = table.logits(grounding.classifier), known.rows[known.targets > 0], []
+    leads = query.leads_on(table.features[positives])
+    if grounding.word_trusted and len(leads) and np.median(leads) > -OTHER_MEANING:
+        return True
     for photo in np.unique(table.photos[positives]).tolist():
         best = logits[positives[table.photos[positives] == photo]].max()
         hits.append(best > np.sort(logits[table.span(photo)])[-1] - 2)

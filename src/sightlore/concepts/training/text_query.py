@@ -74,13 +74,13 @@ class TextQuery:
     @cached_property
     def leads(self) -> Floats:
         """(photos,): by how much the word beats every other noun, in each of the `candidates`."""
-        features, leads = (
-            self.best_features[self.candidates],
-            np.full(len(self.candidates), -np.inf),
-        )
-        others = features.logits(self.nouns.queries[self._others])
-        leads[self.candidates] = features.logits(self.query) - others.max(axis=1)
+        leads = np.full(len(self.candidates), -np.inf)
+        leads[self.candidates] = self.leads_on(self.best_features[self.candidates])
         return leads
+
+    def leads_on(self, regions: Features) -> Floats:
+        others = regions.logits(self.nouns.queries[self._others])
+        return np.asarray(regions.logits(self.query) - others.max(axis=1))
 
     def zero_shot_photos(self, fewest: int) -> Bools:
         """Those that probably show it. None do if a few lucky ones are all that it wins."""
