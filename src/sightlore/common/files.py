@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sightlore.common.errors import SightloreError
-from sightlore.common.staging import move, part_beside, sweep
+from sightlore.common.staging import move, part_file, part_folder, sweep
 
 PathLike = str | os.PathLike[str]
 
@@ -52,12 +52,7 @@ def write_whole(contents: Mapping[Path, bytes], *, durable: bool = True) -> None
         for path, content in contents.items():
             with writing(path):
                 sweep(path.parent, again=durable)
-                parts[path] = held.enter_context(part_beside(path))
-                with parts[path].open("wb") as file:
-                    file.write(content)
-                    if durable:
-                        file.flush()
-                        os.fsync(file.fileno())
+                parts[path] = held.enter_context(part_file(path, content, durable=durable))
         for path, part in parts.items():
             with writing(path):
                 move(part, path)
@@ -68,7 +63,7 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
     with ExitStack() as held:
         with writing(folder):
             sweep(folder.absolute().parent)
-            part = held.enter_context(part_beside(folder, folder=True))
+            part = held.enter_context(part_folder(folder))
         for name, content in files:
             with writing(folder / name):
                 (part / name).parent.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 UNFINISHED = ".sightlore-part"
 PART_NAME = rf"\.[0-9a-f]{{16}}\{UNFINISHED}"
@@ -19,13 +20,27 @@ _swept: set[Path] = set()
 
 
 @contextmanager
-def part_beside(path: Path, *, folder: bool = False) -> Iterator[Path]:
-    """An empty file or folder, gone after the block. Until then a lock marks it as in use."""
-    part = path.absolute().with_name(f".{secrets.token_hex(8)}{UNFINISHED}")
-    part.parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as held:
-        held.callback(_remove, part)
-        (part.mkdir if folder else part.touch)()
+def part_file(path: Path, content: bytes, *, durable: bool) -> Iterator[Path]:
+    """Beside `path`, and gone after the block. Until then a lock marks it as in use."""
+    with _part(path) as (part, held):
+        file = part.open("wb")
+        held.callback(_close, file)
+        with suppress(OSError):
+            _lock(file.fileno())  # on an SMB share, no other descriptor could write to it now
+        file.write(content)
+        file.flush()
+        if durable:
+            os.fsync(file.fileno())
+        if sys.platform == "win32":  # it cannot move an open file
+            file.close()
+        yield part
+
+
+@contextmanager
+def part_folder(path: Path) -> Iterator[Path]:
+    """The same, for a folder that starts empty."""
+    with _part(path) as (part, held):
+        part.mkdir()
         with suppress(OSError):
             held.enter_context(_locked(part))
         yield part
@@ -69,17 +84,35 @@ def _is_abandoned(part: Path) -> bool:
 
 
 @contextmanager
-def _locked(part: Path) -> Iterator[None]:
-    if sys.platform == "win32":
-        raise OSError("an open file could not be moved")
-    import fcntl
+def _part(path: Path) -> Iterator[tuple[Path, ExitStack]]:
+    part = path.absolute().with_name(f".{secrets.token_hex(8)}{UNFINISHED}")
+    part.parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as held:
+        held.callback(_remove, part)
+        yield part, held
 
+
+@contextmanager
+def _locked(part: Path) -> Iterator[None]:
     descriptor = os.open(part, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        _lock(descriptor)
         yield
     finally:
         os.close(descriptor)
+
+
+def _lock(descriptor: int) -> None:
+    if sys.platform == "win32":
+        raise OSError("there is no flock")
+    import fcntl
+
+    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # a failed write would fail again, and hide its first error
+        file.close()
 
 
 def _remove(part: Path) -> None:

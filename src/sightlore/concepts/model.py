@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,7 +35,7 @@ from sightlore.concepts.records import (
     PhotoDetections,
     Unlearned,
 )
-from sightlore.media.collection import media_in
+from sightlore.media.collection import each_readable, media_in
 from sightlore.media.images import image_digest
 from sightlore.media.video import is_video, read_frames
 
@@ -92,18 +92,19 @@ class Model:
         """A result for each photo and frame, as it is ready. Unreadable files are skipped."""
         if not (0 <= min_score <= 1 and fps >= 0):
             raise SightloreError("Give a minimum score from 0 to 1, and a frame rate from 0.")
-        inputs, unreadable = _expand(images, self._reporter), 0
-        for given, found in self._detect_inputs(inputs, min_score, fps, cache):
-            if isinstance(found, PhotoDetections):
-                yield found
-            elif len(inputs) == 1:
+        inputs = _expand(images, self._reporter)
+        stills = self.detect_photos([i for i in inputs if not is_video(i)], min_score, keep=cache)
+
+        def results_of(given: PhotoInput) -> Iterator[PhotoDetections]:
+            if is_video(given):
+                yield from self._detect_video(Path(str(given)), min_score, fps)
+            elif isinstance(found := next(stills), UnreadableImage):
                 raise found
             else:
-                unreadable += 1
-                name = given if isinstance(given, Path) else "a photo"
-                self._reporter.note(f"Skipped {name}, unreadable: {found.reason}.")
-        if unreadable == len(inputs):
-            raise SightloreError("None of the photos can be read. Name other photos.")
+                yield found
+
+        yield from each_readable(inputs, results_of, self._reporter)
+        next(stills, None)  # so that its progress bar ends
 
     def evaluate(
         self,
@@ -168,21 +169,6 @@ class Model:
                 "Name the right ones with --encoder, or learn it again."
             )
         return encoder
-
-    def _detect_inputs(
-        self, inputs: Sequence[PhotoInput], min_score: float, fps: float, cache: bool
-    ) -> Iterator[tuple[PhotoInput, PhotoDetections | UnreadableImage]]:
-        for videos, run in groupby(inputs, is_video):
-            given = list(run)
-            if not videos:
-                yield from zip(given, self.detect_photos(given, min_score, keep=cache), strict=True)
-                continue
-            for video in given:
-                try:
-                    for found in self._detect_video(Path(str(video)), min_score, fps):
-                        yield video, found
-                except UnreadableImage as error:
-                    yield video, error
 
     def _detect_video(self, path: Path, min_score: float, fps: float) -> Iterator[PhotoDetections]:
         frames = read_frames(path, fps, self._reporter)

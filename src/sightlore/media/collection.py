@@ -1,10 +1,11 @@
 """What a folder or an archive holds: photos, videos, and the other files among them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
-from sightlore.common.errors import SightloreError
+from sightlore.common.errors import SightloreError, UnreadableImage
 from sightlore.common.problems import Problems
 from sightlore.common.reporting import Reporter
 from sightlore.media import archives
@@ -12,6 +13,8 @@ from sightlore.media.folders import is_hidden, walk
 from sightlore.media.images import is_image_name
 from sightlore.media.video import is_video
 
+T = TypeVar("T")
+R = TypeVar("R")
 _PASSED_OVER = {
     suffix: kind
     for kind, suffixes in {
@@ -77,6 +80,24 @@ def media_in(path: Path, reporter: Reporter, *, videos: bool = False) -> list[Pa
         return [path]
     found = scan(path, reporter, videos=videos)
     return found.photos + found.videos
+
+
+def each_readable(
+    inputs: Sequence[T], results_of: Callable[[T], Iterable[R]], reporter: Reporter
+) -> Iterator[R]:
+    """An input that raises `UnreadableImage` is skipped and named, unless there is no other."""
+    unreadable = 0
+    for given in inputs:
+        try:
+            yield from results_of(given)
+        except UnreadableImage as error:
+            if len(inputs) == 1:
+                raise
+            unreadable += 1
+            name = given if isinstance(given, Path) else "a photo"
+            reporter.note(f"Skipped {name}, unreadable: {error.reason}.")
+    if unreadable == len(inputs):
+        raise SightloreError("None of the photos can be read. Name other photos.")
 
 
 def _members(shard: Path, problems: Problems) -> list[Path]:

@@ -44,6 +44,7 @@ def read_frames(path: Path, per_second: float, reporter: Reporter) -> Iterator[F
     """Every frame, if `per_second` is 0. It reads on past damage, and says what was lost."""
     # FFmpeg would print lines for each damaged frame, none of which names the file.
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")
     import cv2
 
     # Absolute, so that a name such as "http:x.mp4" stays a file's.

@@ -59,6 +59,16 @@ def test_one_example_serves_however_the_symbol_is_saved(recogniser, drawn):
     assert [recogniser.predict(drawn(name)).label for name in STROKES] == list(STROKES)
 
 
+def test_a_link_to_a_class_and_a_broken_file_end_no_run(tmp_path, capsys):
+    folder = class_folders(tmp_path)
+    (folder / "0 latest").symlink_to("zed")
+    own = fewshot.fit(folder)
+    assert sorted(own.classes) == sorted(STROKES)
+    (folder / "zed/broken.png").touch()
+    assert {each.label for each in own.predict_each(folder / "zed")} == {"zed"}
+    assert "broken.png, unreadable" in capsys.readouterr().err
+
+
 def test_none_of_these_is_opt_in(recogniser):
     ring = Image.new("L", (100, 100), 255)
     for radius in (12, 35):

@@ -84,6 +84,12 @@ def test_the_command_scores_in_natural_order_and_each_frame_alone(fitted, demos,
     assert Image.open(plot).width > 500
 
 
+def test_a_broken_video_among_frames_is_named(fitted, demos, tmp_path, capsys):
+    (tmp_path / "a.mp4").write_text("<html>")
+    assert len(list(progress.load(fitted.path).score_each([tmp_path, demos / "demo0"]))) == 11
+    assert "a.mp4, unreadable" in capsys.readouterr().err
+
+
 def test_the_onnx_export_gives_the_same_scores(fitted, tmp_path):
     file = fitted.export(tmp_path / "score.onnx")
     frames = [disc(share) for share in SHARES[:3]]

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from sightlore.common.dates import year_in
 from sightlore.common.errors import SightloreError
+from sightlore.common.files import text_as_path
 from sightlore.common.problems import Problems
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.sources import columns, tables
 from sightlore.concepts.sources.photo_names import PhotoNames
 from sightlore.concepts.sources.tables import SURPLUS, BadTable, NoTable, Row
-from sightlore.media import archives, parquet
+from sightlore.media import archives
 
 SAMPLED_ROWS = 200  # that decide which columns are worth trying as file names
 _SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
@@ -36,15 +37,15 @@ class TableText:
     def add(self, file: Path) -> None:
         """Any file that is not a photo's own sidecar. Only `metadata.*` has to be right."""
         kind = file.suffix.lower()
-        if kind in _SPREADSHEETS:
-            self._problems.add("spreadsheets passed over; save them as CSV", file.name)
-        elif kind == ".parquet" and file.is_file() and archives.contents(file).places:
-            self._add_own_columns(file)
-        elif kind in tables.SUFFIXES and _may_hold_text(file):
-            try:
+        try:
+            if kind in _SPREADSHEETS:
+                self._problems.add("spreadsheets passed over; save them as CSV", file.name)
+            elif kind == ".parquet" and file.is_file() and archives.contents(file).places:
+                self._add_own_columns(file)
+            elif kind in tables.SUFFIXES and _may_hold_text(file):
                 self._add_table(file)
-            except BadTable as error:
-                self._refuse(file, error)
+        except BadTable as error:
+            self._refuse(file, error)
 
     def _refuse(self, file: Path, error: BadTable) -> None:
         kind = file.suffix.lower()
@@ -57,10 +58,9 @@ class TableText:
             self._problems.add("text files passed over, as they match no photo", file.name)
 
     def _add_own_columns(self, shard: Path) -> None:
-        with shard.open("rb") as file:
-            named = list(parquet.read_rows(file))
+        named = tables.read_parquet(shard)
         rows = [row for _, row in named]
-        self._take(rows, [[shard / str(name)] for name, _ in named], None, shard)
+        self._take(rows, [[shard / text_as_path(str(name))] for name, _ in named], None, shard)
 
     def _add_table(self, file: Path) -> None:
         rows = [row for row in tables.read_table(file) if any(map(_as_text, row.values()))]

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from sightlore.media import archives, images, parquet
 Row = dict[str, Any]
 SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".parquet")
 HEADER_WITHIN = 10  # lines; spreadsheets often have a title above the header
+HEADER_BYTES = 1 << 18
 SURPLUS = "cells past the header's last column"
 _DELIMITERS = ",;\t|"
 _PHOTO_NAME = re.compile(
@@ -37,16 +39,29 @@ def names_photo(cell: str) -> bool:
 
 def read_table(path: Path) -> list[Row]:
     kind = path.suffix.lower()
-    try:
-        if kind == ".parquet":
-            with archives.open_file(path) as file:
-                return [row for _, row in parquet.read_rows(file)]
+    if kind == ".parquet":
+        return [row for _, row in read_parquet(path)]
+    with _reading():
+        if kind in (".csv", ".tsv", ".txt"):  # a huge log is turned down by its start alone
+            _find_header(decode_text(archives.read_bytes(path, HEADER_BYTES)).split("\n"))
         text = decode_text(archives.read_bytes(path))
-    except (OSError, ValueError) as error:
-        raise BadTable(f"it cannot be read ({getattr(error, 'strerror', '') or error})") from None
     if kind == ".json":
         return _json_rows(text)
     return list(_json_lines(text) if kind in (".jsonl", ".ndjson") else _delimited(text))
+
+
+def read_parquet(path: Path) -> list[tuple[str | None, Row]]:
+    """Each row, after its photo's name if the file holds the photos."""
+    with _reading(), archives.open_file(path) as file:
+        return list(parquet.read_rows(file))
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, NotImplementedError) as error:
+        raise BadTable(f"it cannot be read ({getattr(error, 'strerror', '') or error})") from None
 
 
 def _delimited(text: str) -> Iterator[Row]:

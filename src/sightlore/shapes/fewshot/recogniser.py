@@ -16,6 +16,7 @@ from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike
 from sightlore.common.model_folder import ModelFormat, read_part
 from sightlore.common.reporting import Reporter
+from sightlore.media.collection import each_readable
 from sightlore.nn.export import export_onnx
 from sightlore.nn.tensors import strip_prefix, tensors_of
 from sightlore.shapes.fewshot.calibration import Calibration
@@ -80,7 +81,9 @@ class Recogniser:
     def predict_each(
         self, images: ImageLike | Sequence[ImageLike], *, reject: bool = False
     ) -> Iterator[Prediction]:
-        return (self.predict(image, reject=reject) for image in each_image(images, Reporter()))
+        """Of several images, unreadable ones are skipped."""
+        inputs = each_image(images, reporter := Reporter())
+        return each_readable(inputs, lambda image: [self.predict(image, reject=reject)], reporter)
 
     def probabilities(self, image: ImageLike, *, reject: bool = False) -> Floats:
         """One for each of `classes`, and with `reject` a last one for none."""

@@ -30,8 +30,9 @@ class Demonstration:
 def read_demonstrations(root: Path, reporter: Reporter | None = None) -> list[Demonstration]:
     if not root.exists():
         raise SightloreError(f"{root} does not exist. Name a folder of folders of ordered frames.")
-    sources = list(_sources(root, set())) if root.is_dir() else [(root, [])]
-    return [_read(place, files, reporter or Reporter()) for place, files in sources]
+    reporter = reporter or Reporter()
+    sources = list(_sources(root, set(), reporter)) if root.is_dir() else [(root, [])]
+    return [_read(place, files, reporter) for place, files in sources]
 
 
 def frame_colours(image: ImageLike, name: str) -> np.ndarray:
@@ -41,7 +42,9 @@ def frame_colours(image: ImageLike, name: str) -> np.ndarray:
     return np.asarray(Image.fromarray(colours).reduce(max(1, max(colours.shape) // KEPT_SIDE)))
 
 
-def _sources(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, list[Path]]]:
+def _sources(
+    folder: Path, visited: set[Path], reporter: Reporter
+) -> Iterator[tuple[Path, list[Path]]]:
     """Each video, and each folder of frames. Images beside demonstrations are not frames."""
     if folder.resolve() in visited:
         return
@@ -51,6 +54,8 @@ def _sources(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, list[Path
     inner = [entry for entry in entries if entry.is_dir() or is_video(entry)]
     is_root = len(visited) == 1
     if frames and not (inner and (is_root or len(frames) == 1)):
+        for entry in inner:
+            reporter.note(f"Passed over {entry}, as it lies among a demonstration's frames.")
         yield folder, frames
     elif not inner:
         raise SightloreError(
@@ -58,7 +63,7 @@ def _sources(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, list[Path
         )
     else:
         for entry in inner:
-            yield from _sources(entry, visited) if entry.is_dir() else [(entry, [])]
+            yield from _sources(entry, visited, reporter) if entry.is_dir() else [(entry, [])]
 
 
 def _read(place: Path, files: list[Path], reporter: Reporter) -> Demonstration:

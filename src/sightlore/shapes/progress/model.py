@@ -17,6 +17,7 @@ from sightlore.common.errors import SightloreError, UnreadableImage
 from sightlore.common.files import PathLike, require_absent, write_whole
 from sightlore.common.model_folder import ModelFormat, read_part
 from sightlore.common.reporting import Reporter
+from sightlore.media.collection import each_readable
 from sightlore.media.plots import line_chart
 from sightlore.media.video import is_video, read_frames
 from sightlore.nn.devices import infer
@@ -89,21 +90,20 @@ class ProgressModel:
     def score_each(
         self, images: ImageLike | Sequence[ImageLike], *, fps: float = defaults.FRAMES_A_SECOND
     ) -> Iterator[FrameScore]:
-        """Files, folders and videos, in order."""
+        """Files, folders and videos, in order. Of several, unreadable ones are skipped."""
         require_between("fps", fps, 0, 1000)
-        for image in each_image(images, self._reporter, videos=True):
-            if not (isinstance(image, Path) and is_video(image)):
-                yield FrameScore(str(image) if isinstance(image, Path) else None, self.score(image))
-                continue
-            for frame in read_frames(image, fps, self._reporter):
-                try:
-                    yield FrameScore(
-                        str(image), self._score(frame.image, str(image)), frame.seconds
-                    )
-                except UnreadableImage:
-                    self._reporter.note(
-                        f"Skipped a blank frame of {image}, at {frame.seconds:.2f} s."
-                    )
+        inputs = each_image(images, self._reporter, videos=True)
+        yield from each_readable(inputs, lambda image: self._scores(image, fps), self._reporter)
+
+    def _scores(self, image: ImageLike, fps: float) -> Iterator[FrameScore]:
+        if not (isinstance(image, Path) and is_video(image)):
+            yield FrameScore(str(image) if isinstance(image, Path) else None, self.score(image))
+            return
+        for frame in read_frames(image, fps, self._reporter):
+            try:
+                yield FrameScore(str(image), self._score(frame.image, str(image)), frame.seconds)
+            except UnreadableImage:
+                self._reporter.note(f"Skipped a blank frame of {image}, at {frame.seconds:.2f} s.")
 
     def fold(self, garment: ImageLike, *, policy: str = defaults.FOLD_POLICIES[0]) -> FoldPlan:
         require_one_of("policy", policy, defaults.FOLD_POLICIES)
