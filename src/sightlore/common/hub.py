@@ -13,6 +13,7 @@ REVISIONS = {
     "google/owlvit-base-patch32": "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
     "facebook/dinov2-with-registers-small": "0d9846e56b43a21fa46d7f3f5070f0506a5795a9",
     "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
 }
 
 
@@ -32,8 +33,9 @@ def download(repository: str, files: Sequence[str], reporter: Reporter) -> Path:
         if isinstance(stored, str) and all(Path(stored).with_name(f).is_file() for f in files):
             return Path(stored).parent
         # Fails at once with no connection, where a download would retry for long.
-        get_hf_file_metadata(hf_hub_url(repository, files[0], revision=revision))
-        reporter.note(f"Downloading {repository} from huggingface.co, once.")
+        size = get_hf_file_metadata(hf_hub_url(repository, files[-1], revision=revision)).size
+        stated = f" ({size / 1e6:.0f} MB)" if size else ""
+        reporter.note(f"Downloading {repository}{stated} from huggingface.co, once.")
         paths = [hf_hub_download(repository, file, revision=revision) for file in files]
         return Path(paths[-1]).parent
     except Exception as error:  # its HTTP library's errors come through, and vary by version

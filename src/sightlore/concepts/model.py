@@ -22,8 +22,9 @@ from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.datasets.scoring import Evaluation, match_labels, remarks, score_detections
 from sightlore.concepts.datasets.splits import HELD_OUT
 from sightlore.concepts.detection.labelling import NetworkOutputs, label_photo
-from sightlore.concepts.encoders.registry import open_encoder
-from sightlore.concepts.features.encoder import Encoder
+from sightlore.concepts.detection.second_look import look_again
+from sightlore.concepts.encoders.registry import open_encoder, open_second_opinion
+from sightlore.concepts.features.encoder import Encoder, SecondOpinion
 from sightlore.concepts.features.extraction import MAX_STREAMS, PhotoInput, extract_regions
 from sightlore.concepts.features.index import Index
 from sightlore.concepts.features.regions import EncodedPhoto
@@ -170,6 +171,16 @@ class Model:
             )
         return encoder
 
+    @cached_property
+    def _second_opinion(self) -> SecondOpinion:
+        opinion = open_second_opinion(self._reporter)
+        if not opinion or opinion.fingerprint != self._stored.second_opinion:
+            raise SightloreError(
+                f"{self.path} needs the second encoder that it was learned with. Set "
+                "SIGHTLORE_SECOND_OPINION as it was then, or run `sightlore revise`."
+            )
+        return opinion
+
     def _detect_video(self, path: Path, min_score: float, fps: float) -> Iterator[PhotoDetections]:
         frames = read_frames(path, fps, self._reporter)
         while batch := list(islice(frames, 2 * MAX_STREAMS)):
@@ -199,6 +210,16 @@ class Model:
                 continue
             file = str(photo) if isinstance(photo, Path) else None
             found = label_photo(outputs, file, self.concepts, self.detectors, min_score)
+            if kinds := {
+                c.name: d.opinion
+                for c, d in zip(self.concepts, self.detectors, strict=True)
+                if d.opinion
+            }:
+                try:
+                    found = look_again(found, photo, kinds, self._second_opinion, min_score)
+                except UnreadableImage as error:  # it is gone, and an index has its regions
+                    yield error
+                    continue
             if annotated and (known := self._annotations_of(photo)):
                 judged = known.applied_to(found.detections, file)
                 found = replace(found, detections=[d for d in judged if d.score >= min_score])
