@@ -4,6 +4,7 @@ photos -> regions -> grounding -> phrases -> prune -> merge -> components -> det
                             `-> tuning, where the boxes or the photos call for it ------^
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +19,7 @@ from sightlore.concepts.detection.distinctions import DistinctionHead
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.model import Model
-from sightlore.concepts.records import Unlearned
+from sightlore.concepts.records import Concept, Unlearned
 from sightlore.concepts.reports.atlas import render_atlas
 from sightlore.concepts.text.candidates import propose_phrases
 from sightlore.concepts.training.collection import TrainingRun, start_run
@@ -50,11 +51,18 @@ if TYPE_CHECKING:  # it loads PyTorch, which most models never need
 
 
 def train_model(
-    config: TrainingConfig, encoder: str, folder: Path, reporter: Reporter, *, quick: bool = False
+    config: TrainingConfig,
+    encoder: str,
+    folder: Path,
+    reporter: Reporter,
+    *,
+    quick: bool = False,
+    earlier: Sequence[Concept] = (),
 ) -> Model:
     """Screen the photos and encode each once. Unless tuning is called for, all that follows is
     linear in their regions."""
-    run = start_run(config, encoder, reporter)
+    names = {each.name: [variant.name for variant in each.variants[1:]] for each in earlier}
+    run = replace(start_run(config, encoder, reporter), earlier=names)
     # The matrices are small, and BLAS threads spend longer waiting on each other than working.
     with threadpool_limits(1):
         found, reasons = locate_all(run)
@@ -107,7 +115,9 @@ def learn_concept(located: Localisation, run: TrainingRun) -> LearnedConcept:
         vocabulary = search_by_look(term, noun, vocabulary, run)
     run.reporter.announce(term.name, "pruned", [phrase.text for phrase in vocabulary.visual])
 
-    groups, unmerged = merge_lookalikes(vocabulary.visual, run.config.max_variants)
+    groups, unmerged = merge_lookalikes(
+        vocabulary.visual, run.config.max_variants, run.earlier.get(term.name, ())
+    )
     run.reporter.announce(term.name, "variants", [group.phrases[0] for group in groups])
     examined = vocabulary.examined
     photos = [run.collection.photos[photo] for photo in examined.photos[examined.best]]
@@ -136,7 +146,8 @@ def phrases_in_text(located: Localisation, run: TrainingRun) -> Vocabulary:
     phrases = propose_phrases(term, texts, run.config.ngrams[term.name])
     run.reporter.announce(term.name, "phrases", names := [phrase.text for phrase in phrases])
     members = memberships(phrases, shown, len(photos))
-    return Vocabulary(phrases, members, *keep_visual(names, members, instances.ridge), instances)
+    visual, dropped = keep_visual(names, members, instances.ridge, run.earlier.get(term.name, ()))
+    return Vocabulary(phrases, members, visual, dropped, instances)
 
 
 def train_components(

@@ -100,4 +100,7 @@ def revise(
                 f"Saved {folder} with the corrections, so `review` and `detect` can go on. "
                 "Tuning it in full."
             )
-        return train_model(config, encoder, folder, reporter, quick=quick and not stored.ensemble)
+        # New photos and restored variants must be able to win a place.
+        earlier = [] if add or restore or sense is not None else stored.concepts
+        quick = quick and not stored.ensemble
+        return train_model(config, encoder, folder, reporter, quick=quick, earlier=earlier)

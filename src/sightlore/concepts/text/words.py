@@ -33,6 +33,7 @@ PREPOSITIONS = {
     for word in words.split()
 }
 DENIALS = frozenset("no not non without missing zero sans".split())
+_DENIAL = re.compile(rf"(?<![a-z])(un|{'|'.join(sorted(DENIALS))}|absent)|(less|free)(?![a-z])")
 LONGEST_LABEL = 3  # words; a longer text is a caption
 CLAUSE_BREAKS = frozenset("while as but when where because then so if whilst".split())
 FUNCTION_WORDS = (
@@ -54,6 +55,11 @@ def split_words(text: str) -> list[str]:
 
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("&", " and ")
+
+
+def _may_deny(text: str) -> bool:
+    """A quick test, which nearly every caption fails."""
+    return bool(_DENIAL.search(_folded(text)))
 
 
 def split_clauses(text: str) -> list[list[str]]:
@@ -135,9 +141,8 @@ class Term:
 
     def is_denied_in(self, texts: Sequence[str]) -> bool:
         """By a label such as "non_crack", or by a caption if no other affirms it."""
-        if not self._may_occur(texts):
-            return False
-        denials = [text for text in texts if self._denies(text) and not self.occurs_in(text)]
+        suspects = filter(_may_deny, texts) if self._may_occur(texts) else ()
+        denials = [text for text in suspects if self._denies(text) and not self.occurs_in(text)]
         labels = [
             text for text in denials if len(split_words(text)) < LONGEST_LABEL + len(self.forms)
         ]

@@ -1,7 +1,7 @@
 """The start of a run: its photos, screened and encoded."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -45,6 +45,8 @@ class TrainingRun:
     collection: Collection
     encoder: Encoder
     reporter: Reporter
+    # By concept, the names of its variants before this revision, which are to stay steady.
+    earlier: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def terms(self) -> list[Term]:

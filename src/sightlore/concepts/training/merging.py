@@ -1,5 +1,7 @@
 """Merging look-alikes: the paper's graph, and its submodular coverage."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sightlore.common.arrays import Bools, Floats
@@ -36,8 +38,11 @@ def _mean(ranks: Floats, chosen: Bools) -> Floats:
     return np.asarray((ranks * chosen).sum(axis=0) / np.maximum(chosen.sum(axis=0), 1))
 
 
-def cover(quality: Floats, edges: Floats, budget: int) -> list[list[int]]:
-    """Greedily choose the nodes that cover most quality. Each group is one and its look-alikes."""
+def cover(
+    quality: Floats, edges: Floats, budget: int, first: Sequence[int] = ()
+) -> list[list[int]]:
+    """Greedily choose the nodes that cover most quality, after those that come `first`. Each group
+    is one and its look-alikes."""
     # Both ways round, or "dog in water" would swallow all that is wet. The power keeps a bland
     # node from winning on many faint edges.
     alike = np.sqrt(edges * edges.T)
@@ -45,8 +50,9 @@ def cover(quality: Floats, edges: Floats, budget: int) -> list[list[int]]:
     uncovered = np.array(quality, float)
     open_nodes = np.ones(len(quality), bool)
     chosen: list[int] = []
-    while open_nodes.any() and len(chosen) < budget:
-        best = int(np.where(open_nodes, uncovered @ covers, -np.inf).argmax())
+    while (open_nodes.any() or len(chosen) < len(first)) and len(chosen) < budget:
+        gains = np.where(open_nodes, uncovered @ covers, -np.inf)
+        best = first[len(chosen)] if len(chosen) < len(first) else int(gains.argmax())
         chosen.append(best)
         uncovered *= 1 - covers[best]
         open_nodes &= alike[best] < ALIKE

@@ -16,6 +16,7 @@ MIN_PHRASE_PHOTOS = 8
 MIN_AUC = 0.7  # a look can be real and still too faint for a person to see
 FALSE_PHRASE_RATE = 0.05  # that any phrase without a look survives, however many are tried
 RANDOM_PHRASES = 300
+SLACK = 0.05
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,9 @@ def memberships(phrases: Sequence[Phrase], photos: Ints, among: int) -> Bools:
 
 
 def keep_visual(
-    texts: Sequence[str], members: Bools, ridge: Ridge
+    texts: Sequence[str], members: Bools, ridge: Ridge, earlier: Sequence[str] = ()
 ) -> tuple[list[VisualPhrase], list[DroppedPhrase]]:
+    """An `earlier` variant must fail clearly to go."""
     # Rivals are the concept's other photos: against random ones, any phrase with "dog" would pass.
     counts, total = members.sum(axis=0), len(members)
     testable = np.minimum(counts, total - counts) >= MIN_PHRASE_PHOTOS
@@ -55,7 +57,7 @@ def keep_visual(
     needed = np.maximum(MIN_AUC, 0.5 - ndtri(FALSE_PHRASE_RATE / len(counts)) * luck)
     visual = []
     for k, text in enumerate(texts[k] for k in np.flatnonzero(testable).tolist()):
-        if aucs[k] >= needed[k]:
+        if aucs[k] >= needed[k] - SLACK * (text in earlier):
             quality = float(2 * (aucs[k] - 2 * luck[k]) - 1)  # what the photos bear out for sure
             visual.append(VisualPhrase(text, members[:, k], scores[:, k], quality))
         else:

@@ -30,18 +30,21 @@ class TrainedVariant:
 
 
 def merge_lookalikes(
-    visual: Sequence[VisualPhrase], budget: int
+    visual: Sequence[VisualPhrase], budget: int, earlier: Sequence[str] = ()
 ) -> tuple[list[PhraseGroup], list[DroppedPhrase]]:
+    """The `earlier` variants keep their places and their names."""
     if not visual:
         return [], []
     members = np.stack([phrase.members for phrase in visual], axis=1)
     edges = lookalike_edges(np.stack([phrase.scores for phrase in visual], axis=1), members)
     counts = members.sum(axis=0)
     quality = np.array([phrase.quality for phrase in visual]) ** 2 * np.sqrt(counts)
-    covered = cover(quality, edges, budget)
+    places = {phrase.text: k for k, phrase in enumerate(visual)}
+    first = [places[name] for name in earlier if name in places]
+    covered = cover(quality, edges, budget, first)
     groups = [
         PhraseGroup(
-            [visual[k].text for k in sorted(group, key=lambda k: -counts[k])],
+            [visual[k].text for k in sorted(group, key=lambda k: (k not in first, -counts[k]))],
             members[:, group].max(axis=1),
         )
         for group in covered

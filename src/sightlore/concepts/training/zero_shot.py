@@ -47,7 +47,8 @@ def search_by_look(
 
     # A phrase that wins only a few of many photos has mostly won them by luck.
     counts, fewest = members.sum(axis=0), max(MIN_PHRASE_PHOTOS, round(LEAST_SHARE * len(best)))
-    found = np.flatnonzero((counts >= fewest) & (counts <= len(best) - MIN_PHRASE_PHOTOS))
+    enough = np.where(np.isin(texts, run.earlier.get(term.name, ())), MIN_PHRASE_PHOTOS, fewest)
+    found = np.flatnonzero((counts >= enough) & (counts <= len(best) - MIN_PHRASE_PHOTOS))
     scores = examined.ridge.held_out(members.astype(np.float32))
     quality = (2 * area_under_curve(scores, members) - 1).clip(0.1)
     visual = [VisualPhrase(texts[k], members[:, k], scores[:, k], quality[k], True) for k in found]
