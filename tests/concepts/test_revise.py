@@ -185,3 +185,10 @@ def test_annotations_replace_what_is_held_of_a_photo(model, photos):
     assert sightlore.revise(model.path, annotations={photo: Annotations()}).annotations == {}
     with pytest.raises(SightloreError, match="one of the model's concepts: dog"):
         sightlore.revise(model.path, annotations={photo: Annotations([DrawnBox("cat", found.box)])})
+
+
+def test_variants_keep_their_places_when_a_photo_goes(encoder, photos, tmp_path):
+    (before,) = sightlore.learn("dog", source=photos, out=tmp_path / "m", max_variants=2).concepts
+    doomed = [example.file for example in before.variants[2].examples[:8]]
+    (after,) = sightlore.revise(tmp_path / "m", exclude_photos=doomed).concepts
+    assert [v.name for v in after.variants] == [v.name for v in before.variants]

@@ -13,6 +13,7 @@ from PIL import Image
 
 from sightlore.common.arrays import unit
 from sightlore.common.boxes import iou
+from sightlore.concepts import model
 from sightlore.concepts.encoders import registry
 from sightlore.concepts.encoders.checkpoint import Checkpoint
 from sightlore.concepts.encoders.owlvit.encoder import SCALES
@@ -21,6 +22,7 @@ from sightlore.concepts.features.encoder import Proposals
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.regions import Features, Regions
 from sightlore.concepts.training import collection
+from sightlore.media.images import open_picture
 
 KINDS = ("dog", "cat", "cow", "car")
 STYLES = ("black", "white", "spotted")
@@ -84,16 +86,19 @@ def use_blocks(setattr=setattr):
     setattr(registry, "choose_runtime", lambda _: None)
     setattr(registry, "_create", lambda *_: encoder)
     setattr(registry, "_OPEN", {})
-    setattr(collection, "open_second_opinion", lambda _: BlockOpinion())
+    for user in (collection, model):
+        setattr(user, "open_second_opinion", lambda _: BlockOpinion())
     return encoder
 
 
 class BlockOpinion:
     """It sees the block in the middle of a crop, and takes any other word for something absent."""
 
-    def crops(self, photos, windows):
+    fingerprint = "blocks"
+
+    def crops(self, photos, windows, *, keep=True):
         def look(photo, window):
-            pixels = np.asarray(Image.open(photo).convert("RGB"))
+            pixels = np.asarray(open_picture(photo).pixels)
             x, y = ((window[:2] + window[2:]) / 2 * pixels.shape[1::-1]).astype(int)
             red, green, _ = pixels[y, x]
             return 0.1 * vector(KINDS[red // 60 % 4]) + 0.04 * vector(STYLES[green // 60 % 3])

@@ -8,7 +8,6 @@ import sightlore
 from sightlore.concepts.detection.parts import assign_parts
 from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
 from sightlore.concepts.text.kinds import kind_of
-from sightlore.concepts.text.names import actor_of
 from sightlore.concepts.text.words import Term
 
 
@@ -24,14 +23,6 @@ from sightlore.concepts.text.words import Term
 )
 def test_kinds(phrase, kind):
     assert kind_of(Term.parse("dog"), phrase) == kind
-
-
-@pytest.mark.parametrize(
-    ("name", "actor"),
-    [("person riding a horse", "person"), ("people phoning", "person"), ("oil painting", None)],
-)
-def test_actors(name, actor):
-    assert actor_of(Term.parse(name)) == actor
 
 
 def test_an_action_boxes_the_actor_and_is_told_by_what_is_near(encoder, tmp_path):
