@@ -1,10 +1,11 @@
-"""Six domains far from VOC, learned with no text from a few boxes, beside the peer."""
+"""Six domains far from VOC, learned from a few boxes, from tags or from words, beside the peer."""
 
 import json
 import random
 import time
 from pathlib import Path
 from statistics import fmean
+from subprocess import CalledProcessError
 
 import numpy as np
 from common import linked, parser, scratch, timed_command
@@ -16,7 +17,7 @@ from sightlore.concepts.datasets.scoring import match_labels, score_detections
 
 DOMAINS = ("blood-cells", "thermal-drone", "pcb-defects", "aquarium", "apples", "playing-cards")
 QUIET = sightlore.Reporter(quiet=True)
-REVIEWED, ROUNDS = 30, 3
+REVIEWED, ROUNDS, TRIALS = 30, 3, 4
 THRESHOLDS = np.arange(0.05, 1, 0.05)
 
 
@@ -32,6 +33,7 @@ class Domain:
             self.truth = {
                 photo: self.true[photo] for photo in sorted(self.true.keys() - self.few)[::2]
             }
+        self.labels = match_labels(self.classes, self.truth)
 
     def learn(self, *options: object, out: Path | None = None) -> tuple[Path, float, float]:
         out = out or scratch()
@@ -55,19 +57,19 @@ class Domain:
                 examples.append(f"{photo}@{','.join(map(str, rng.choice(own[photo]).xyxy))}:{name}")
         return examples
 
+    def detect(self, model: Path | sightlore.Model) -> dict:
+        loaded = sightlore.load(model, reporter=QUIET) if isinstance(model, Path) else model
+        results = loaded.detect_photos(list(self.truth), 0, keep=False, annotated=False)
+        return {Path(each.file): each.detections for each in results}
+
     def score(self, model: Path) -> dict[str, float]:
         loaded = sightlore.load(model, reporter=QUIET)
         list(loaded.detect_photos(list(self.truth)[:2], 0, keep=False))
-        start, results = (
-            time.perf_counter(),
-            loaded.detect_photos(list(self.truth), 0, keep=False, annotated=False),
-        )
-        found = {Path(each.file): each.detections for each in results}
-        return self.figures(found) | {"photos a second": len(found) / (time.perf_counter() - start)}
+        start, found = time.perf_counter(), self.detect(loaded)
+        rate = len(found) / (time.perf_counter() - start)
+        return self.figures(found) | {"photos a second": rate}
 
     def figures(self, found: dict) -> dict[str, float]:
-        labels = match_labels(self.classes, self.truth)
-
         def f1(threshold: float) -> float:
             above = {
                 photo: [d for d in own if d.score >= threshold] for photo, own in found.items()
@@ -76,7 +78,7 @@ class Domain:
                 fmean(
                     s.f1
                     for s in score_detections(
-                        above, self.truth, labels, threshold
+                        above, self.truth, self.labels, threshold
                     ).concepts.values()
                 )
                 / 100
@@ -84,7 +86,7 @@ class Domain:
 
         by_threshold = list(map(f1, THRESHOLDS))
         return {
-            "mAP": score_detections(found, self.truth, labels).mean_average_precision,
+            "mAP": score_detections(found, self.truth, self.labels).mean_average_precision,
             "F1": f1(0.5),
             "best F1": max(by_threshold),
             "at": THRESHOLDS[np.argmax(by_threshold)],
@@ -94,6 +96,35 @@ class Domain:
 def learned(domain: Domain, *options: object, out: Path | None) -> dict[str, float]:
     model, seconds, memory = domain.learn(*options, out=out)
     return domain.score(model) | {"seconds": seconds, "GB": memory}
+
+
+def unboxed(domain: Domain, source: Path, *options: object, out: Path | None) -> dict[str, float]:
+    """A concept that is refused scores 0."""
+    try:
+        return learned(domain, "--from", source, *options, out=out)
+    except CalledProcessError:
+        return dict.fromkeys(("mAP", "F1", "best F1"), 0)
+
+
+def one_more_box(domain: Domain, *options: object, out: Path | None) -> dict[str, float]:
+    """What a further true box does to the AP of each concept."""
+    model = (
+        out
+        if out and out.exists()
+        else domain.learn("--boxes", domain.folder / "few-boxes.json", *options, out=out)[0]
+    )
+    unseen = [(p, b) for p in sorted(domain.true.keys() - domain.few) for b in domain.true[p]]
+
+    def precisions(path: Path) -> np.ndarray:
+        result = score_detections(domain.detect(path), domain.truth, domain.labels)
+        return np.array(list(result.average_precision.values()))
+
+    before, changes = precisions(model), []
+    for photo, box in random.Random(0).sample(unseen, TRIALS):
+        example = sightlore.Example(photo, box.xyxy, box.label)
+        revised = sightlore.revise(model, examples=[example], out=scratch(), reporter=QUIET)
+        changes.append(precisions(revised.path) - before)
+    return {"worst": np.min(changes), "best": np.max(changes)}
 
 
 def peer(domain: Domain) -> dict[str, float]:
@@ -141,6 +172,9 @@ def main() -> None:
         "few": lambda d, *o, out: learned(d, "--boxes", d.folder / "few-boxes.json", *o, out=out),
         "singles": lambda d, *o, out: learned(d, "--example", *d.singles(), *o, out=out),
         "all": lambda d, *o, out: learned(d, "--boxes", d.folder / "learn-boxes.json", *o, out=out),
+        "tags": lambda d, *o, out: unboxed(d, d.folder / "learn", *o, out=out),
+        "words": lambda d, *o, out: unboxed(d, d.photos, *o, out=out),
+        "box": lambda d, *o, out: one_more_box(d, *o, out=out),
         "review": lambda d, *o, out: reviewing(d, *o),
     }
     arguments = parser(__doc__)
@@ -157,14 +191,18 @@ def main() -> None:
         for name in options.domains:
             domain, out = (
                 Domain(options.data / "domains" / name, options.on),
-                options.keep and options.keep / f"{check}-{name}",
+                options.keep and options.keep / f"{check.replace('box', 'few')}-{name}",
             )
             rows[name] = checks[check](domain, *["--quick"] * options.quick, out=out)
             print(
                 f"{check}, {name}: {', '.join(f'{k} {v:.2f}' for k, v in rows[name].items())}",
                 flush=True,
             )
-        means = (f"{key} {fmean(row[key] for row in rows.values()):.2f}" for key in rows[name])
+        means = (
+            f"{key} {fmean(row[key] for row in rows.values()):.2f}"
+            for key in rows[name]
+            if all(key in row for row in rows.values())
+        )
         print(f"{check}, mean: {', '.join(means)}", flush=True)
 
 

@@ -1,13 +1,24 @@
-"""Variants of `dog` on captioned photos: what survives pruning, and what merges."""
+"""Variants of `dog`: what survives pruning, what merges, and what is found by look."""
 
 import random
 import re
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
 
+from accuracy import QUIET, with_classifiers
 from common import Rows, parser, read_rows, retold, scratch
 
 import sightlore
+from sightlore.concepts.datasets.reading import read_ground_truth
+from sightlore.concepts.datasets.scoring import match_labels, score_detections
+from sightlore.concepts.text.words import base_form, is_content, split_words
 
 SEEDS = range(5)
+GROUPS = {
+    "vehicle": ["airplane", "bicycle", "boat", "bus", "car", "motorcycle", "train"],
+    "animal": ["bird", "cat", "cow", "dog", "horse", "sheep"],
+}
 
 
 def main() -> None:
@@ -16,8 +27,7 @@ def main() -> None:
     rows = read_rows(folder)
 
     def learn(text: Rows, name: str = "dog") -> sightlore.Model:
-        quiet = sightlore.Reporter(quiet=True)
-        return sightlore.learn(name, source=retold(folder, text), out=scratch(), reporter=quiet)
+        return sightlore.learn(name, source=retold(folder, text), out=scratch(), reporter=QUIET)
 
     model = learn(rows)
     for variant in model.concepts[0].variants:
@@ -26,6 +36,10 @@ def main() -> None:
         "dog AP on voc-test:",
         round(model.evaluate(data / "photos/voc-test").mean_average_precision, 1),
     )
+
+    steadiness(model)
+    by_look(learn([(photo, "") for photo, _ in rows]), rows)
+    components(data / "photos")
 
     for seed in SEEDS:
         rng = random.Random(seed)
@@ -42,6 +56,63 @@ def main() -> None:
             f"white is: {any('white' in phrase for phrase in black)}",
             flush=True,
         )
+
+
+def steadiness(model: sightlore.Model) -> None:
+    (concept,) = model.concepts
+    for example in random.Random(0).sample(concept.variants[0].examples, len(SEEDS)):
+        revised = sightlore.revise(
+            model.path, exclude_photos=example.file, out=scratch(), reporter=QUIET
+        )
+        lost = {v.name for v in concept.variants} - {v.name for v in revised.concepts[0].variants}
+        print(f"without {example.file}, variants lost: {len(lost)}", flush=True)
+
+
+def by_look(model: sightlore.Model, rows: Rows) -> None:
+    """The hidden captions confirm a variant if half of its photos have its words, at 1.5 times the
+    rate in all of the concept's photos."""
+    words, (plain, *variants) = defaultdict(set), model.concepts[0].variants
+    for photo, text in rows:
+        words[photo].update(stems(text))
+    confirmed = 0
+    for variant in variants:
+        wanted = stems(variant.name) - {"dog"}
+        own, usual = (fmean(wanted <= words[e.file] for e in v.examples) for v in (variant, plain))
+        confirmed += own >= max(0.5, 1.5 * usual)
+        print(f"{variant.photos:5}  {variant.name}: {own:.2f}, against {usual:.2f}")
+    print(f"with no captions: {len(variants)} variants, {confirmed} confirmed", flush=True)
+
+
+def stems(text: str) -> set[str]:
+    return {base_form(word, "VERB", "NOUN") for word in split_words(text) if is_content(word)}
+
+
+def components(photos: Path) -> None:
+    """What they gain for a concept of very different looks, with a known name and a made-up one."""
+    truth = read_ground_truth(photos / "voc-test")
+    for group, members in GROUPS.items():
+        labels = {label for own in match_labels(members, truth).values() for label in own}
+        for name in (group, "zorblet"):
+            rows = [
+                (p, name * any(m in text for m in members))
+                for p, text in read_rows(photos / "tagged")
+            ]
+            source = retold(photos / "tagged", [(p, text or "other") for p, text in rows])
+            model = sightlore.learn(
+                name, source=source, out=scratch(), max_variants=0, reporter=QUIET
+            )
+            scores = []
+            for each in (model, with_classifiers(model, [model.detectors[0].classifiers[:1]])):
+                found = {
+                    Path(e.file): e.detections for e in each.detect_each(list(truth), min_score=0)
+                }
+                scores.append(score_detections(found, truth, {name: labels}).mean_average_precision)
+            count = model.concepts[0].variants[0].components
+            print(
+                f"{group} as {name}: AP {scores[0]:.1f} with {count} components, "
+                f"{scores[1]:.1f} with none",
+                flush=True,
+            )
 
 
 def phrase_groups(model: sightlore.Model) -> list[list[str]]:

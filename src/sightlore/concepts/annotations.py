@@ -68,6 +68,26 @@ def count_boxes(photos: Iterable[Annotations]) -> Counter[str | None]:
     return Counter(box.concept for each in photos for box in each.boxes)
 
 
+def count_changes(
+    before: Mapping[str, Annotations], after: Mapping[str, Annotations], concept: str
+) -> int:
+    """How many things a person has said of it anew, or taken back."""
+
+    def said(by_digest: Mapping[str, Annotations]) -> set[object]:
+        return {
+            (digest, kind, box)
+            for digest, each in by_digest.items()
+            for kind, boxes in (("drawn", each.boxes), ("rejected", each.rejected))
+            for box in boxes
+            if box.concept in (concept, None)
+        }
+
+    def completed(by_digest: Mapping[str, Annotations]) -> set[str]:
+        return {digest for digest, each in by_digest.items() if each.complete}
+
+    return max(len(said(before) ^ said(after)), len(completed(before) ^ completed(after)))
+
+
 def _uncovered(
     old: Iterable[DrawnBox], new: Sequence[DrawnBox], least: float = SAME_OBJECT_IOU
 ) -> list[DrawnBox]:

@@ -3,14 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
-from sightlore.concepts.annotations import count_boxes
+from sightlore.concepts.annotations import count_boxes, count_changes
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.collection import start_run
 from sightlore.concepts.training.doubt import review_queue
 from sightlore.concepts.tuning.run import retune
+
+PRIOR_BOXES = 5  # what the word, the text and the unboxed photos are worth
+WORTH_TUNING, MOST_MOVED = 0.15, 0.5
 
 
 def save_retuned(
@@ -20,11 +25,29 @@ def save_retuned(
     source: Path,
     folder: Path,
     reporter: Reporter,
-) -> None:
-    """Its variants, its estimates and its atlas stay as they were."""
+) -> bool:
+    """Its variants, its estimates and its atlas stay as they were.
+
+    Returns whether the corrections so far call for tuning in full. That starts afresh, so it would
+    change the model by more than a box or two can teach."""
     assert stored.ensemble
     run, places = start_run(config, encoder, reporter), stored.ensemble.settings.concepts
-    tuned = retune([Term.parse(stored.concepts[k].name) for k in places], stored.ensemble, run)
+    names, before = (
+        [stored.concepts[k].name for k in places],
+        count_boxes(stored.annotations.values()),
+    )
+    changes = {
+        name: count_changes(stored.annotations, config.annotations, name)
+        for name in config.concepts
+    }
+    shares = np.array([changes.pop(name) / (before[name] + PRIOR_BOXES) for name in names])
+    changed = shares + (stored.ensemble.settings.changed or 0)
+    ensemble = replace(
+        stored.ensemble, settings=replace(stored.ensemble.settings, changed=changed.tolist())
+    )
+    tuned = retune(
+        list(map(Term.parse, names)), ensemble, min(float(shares.mean()), MOST_MOVED), run
+    )
     drawn = count_boxes(run.collection.annotations.values())
     concepts = [replace(concept, boxes=drawn[concept.name]) for concept in stored.concepts]
     model = replace(
@@ -40,3 +63,4 @@ def save_retuned(
     storage.save(
         model, parts, atlas.read_text("utf-8") if atlas.is_file() else "", folder, reporter
     )
+    return any(changes.values()) or bool(changed.max() > WORTH_TUNING)

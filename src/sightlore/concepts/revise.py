@@ -55,8 +55,8 @@ def revise(
     own folder of photos is, if it has moved. `boxes`, `examples` and `rejected` are as for `learn`.
     `annotations` replace all that the model holds of their photos; empty ones forget it.
 
-    A tuned model is saved twice: within seconds, with its heads adjusted, and again when it is
-    tuned in full. `quick` stops after the first.
+    A tuned model is saved within seconds, with its heads adjusted. If the annotations have changed
+    much, it is then tuned in full and saved again, unless `quick`.
     """
     reporter, folder = reporter or Reporter(), Path(model if out is None else out)
     with storage.FORMAT.editing(Path(model), folder, reporter):
@@ -93,8 +93,13 @@ def revise(
         if stored.ensemble and config.annotations != before:
             from sightlore.concepts.retuning import save_retuned
 
-            save_retuned(stored, config, encoder, Path(model), folder, reporter)
-            if quick and config == chosen and not add:
+            worth_tuning = save_retuned(stored, config, encoder, Path(model), folder, reporter)
+            if (quick or not worth_tuning) and config == chosen and not add:
+                if not quick:
+                    reporter.note(
+                        "So few corrections only adjust the box heads. More will tune the model "
+                        "in full, and so will `revise` with none."
+                    )
                 return Model(folder, None, reporter)
             reporter.note(
                 f"Saved {folder} with the corrections, so `review` and `detect` can go on. "

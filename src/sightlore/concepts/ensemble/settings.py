@@ -1,6 +1,6 @@
 """All of an ensemble but its networks. This module loads no PyTorch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 TOKEN_HEAD, DENSE = "token_head", "dense"
@@ -28,6 +28,8 @@ class EnsembleSettings:
     slope: float  # the chance that a box is right is sigmoid(slope * (logit of score - middle))
     middles: list[float]
     nested: list[list[bool]]  # pairs of concepts that may share a box
+    # By concept: the changes to its annotations since it was tuned in full, as a share of them.
+    changed: list[float] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "EnsembleSettings":

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch import nn
 
 from sightlore.concepts.ensemble.detector import Ensemble
 from sightlore.concepts.ensemble.settings import (
+    TOKEN_HEAD,
     StoredEnsemble,
 )
 from sightlore.concepts.text.words import Term
@@ -57,8 +59,14 @@ def tune(
     return tuner.finish(fused, held)
 
 
-def retune(terms: Sequence[Term], stored: StoredEnsemble, run: TrainingRun) -> Tuned:
-    """After a correction: a few more steps of the token head alone, on tokens that are cached."""
+def retune(terms: Sequence[Term], stored: StoredEnsemble, share: float, run: TrainingRun) -> Tuned:
+    """After a correction: a few more steps of the token head alone, on tokens that are cached.
+
+    The head moves only this `share` of the way, or it would forget the unboxed photos."""
     tuner = Tuner(terms, Ensemble.load(stored), [False] * len(terms), run)
+    weights = list(dict(tuner.members).get(TOKEN_HEAD, nn.Module()).parameters())
+    earlier = [each.detach().clone() for each in weights]
     tuner.train_token_head(tuner.drawn, [], RETUNE_STEPS, views=1)
+    for weight, old in zip(weights, earlier, strict=True):
+        weight.data.lerp_(old, 1 - share)
     return tuner.finish([], [])
