@@ -79,6 +79,12 @@ class Detection:
     """Either "model", or "person" for a box that was drawn on this very photo."""
     difficult: bool = False
     """Whether a person marked their box so, or as a crowd."""
+    frame: int | None = None
+    """Its frame's number in a video, or its image's place among those given in memory, from 0."""
+    seconds: float | None = None
+    """Its frame's time."""
+    track: int | None = None
+    """With tracking, the object's id, from 1. None until it has been seen often enough to count."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +97,8 @@ class PhotoDetections:
     detections: list[Detection]
     frame: Frame | None = None
     """For a video."""
+    counts: dict[str, int] | None = None
+    """With tracking, how many distinct objects of each concept have been seen so far."""
 
 
 @dataclass(frozen=True)
