@@ -10,6 +10,7 @@ import sightlore
 from sightlore.common.boxes import iou
 from sightlore.concepts import storage
 from sightlore.concepts.detection.actions import ActionHead, action_features
+from sightlore.concepts.detection.distinctions import DistinctionHead, distinction_features
 from sightlore.concepts.features.extraction import encode_photo
 from sightlore.concepts.features.linear import Linear
 
@@ -65,10 +66,30 @@ def test_an_action(demo_model, tmp_path):
     regions, props = encode_photo(photo, encoder, 1).regions, encoder.queries(["ball", "bird"])
     width = np.hstack(action_features(regions, regions.features.objectness, props)).shape[1]
     weights = np.random.default_rng(0).normal(0, 0.02, (width, 3))
-    action = ActionHead(props, Linear(weights, np.array([2.0, 0.0, -1.0])))
+    action = ActionHead(props, Linear(weights, np.array([2.0, 0.0, -1.0])), 0.1 * props[0])
     stored = storage.read(demo_model.path)
-    stored = replace(stored, detectors=[replace(stored.detectors[0], action=action)])
+    stored = replace(stored, detectors=[replace(stored.detectors[0], qualifier=action)])
     storage.save(stored, {}, "", tmp_path / "m", QUIET)
+    model = sightlore.load(tmp_path / "m")
+    assert matched_with_detect(model, [photo], tmp_path) == [{"bird"}]
+    assert model.detect(photo)[0].score < demo_model.detect(photo)[0].score - 0.05
+
+
+def test_a_distinction_with_look_alikes(demo_model, tmp_path):
+    encoder, photo = demo_model.encoder, side_by_side(["standing bird", "flying bird"])
+    regions, nouns = (
+        encode_photo(photo, encoder, 1).regions,
+        encoder.queries(["beak", "fish", "bird"]),
+    )
+    width = distinction_features(regions, nouns[0]).shape[1]
+    weights = np.append(np.random.default_rng(0).normal(0, 0.02, width - 1), 0.2)
+    stored = storage.read(demo_model.path)
+    detector = replace(
+        stored.detectors[0],
+        qualifier=DistinctionHead(nouns[0], Linear(weights, np.array(2.5))),
+        look_alikes=nouns[:2] - nouns[2:],
+    )
+    storage.save(replace(stored, detectors=[detector]), {}, "", tmp_path / "m", QUIET)
     model = sightlore.load(tmp_path / "m")
     assert matched_with_detect(model, [photo], tmp_path) == [{"bird"}]
     assert model.detect(photo)[0].score < demo_model.detect(photo)[0].score - 0.05

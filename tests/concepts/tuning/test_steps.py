@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from sightlore.concepts.ensemble.fusion import Labelled
-from sightlore.concepts.training.supervision import Outcomes, Targets
+from sightlore.concepts.training.supervision import Outcomes, Targets, nested_pairs
 from sightlore.concepts.tuning.augmentation import CROP, Crops
-from sightlore.concepts.tuning.pseudo_labels import pseudo_label
-from sightlore.concepts.tuning.scenes import choose_tiling, cut_scenes, nested_pairs
+from sightlore.concepts.tuning.pseudo_labels import ABSENT, PRESENT, UNKNOWN, pseudo_label
+from sightlore.concepts.tuning.scenes import choose_tiling, cut_scenes
 from sightlore.concepts.tuning.validation import MIDDLE, calibrate, choose_threshold, hold_out
 
 NONE = np.empty((0, 4))
@@ -85,10 +85,25 @@ def test_guesses_yield_to_what_a_person_said(scene_of):
     found = Labelled(
         np.array([*SQUARE, wrong, sure, doubtful]), np.array([0.9, 0.9, 0.9, 0.3]), np.zeros(4, int)
     )
-    (guessed,) = pseudo_label([scene], [found], None)
+    (guessed,) = pseudo_label([scene], [found], np.array([[UNKNOWN]]), 0)
     assert guessed.targets.boxes == pytest.approx(np.array([*SQUARE, sure]))
     assert guessed.targets.ignored == pytest.approx(np.array([doubtful]))
-    assert len(pseudo_label([scene], [found], np.array([[False]]))[0].targets.boxes) == 1
+    assert len(pseudo_label([scene], [found], np.array([[ABSENT]]), 0)[0].targets.boxes) == 1
+
+
+@pytest.mark.parametrize(
+    ("tag", "usual_count", "sure"), [(UNKNOWN, 0, 0), (PRESENT, 0, 1), (UNKNOWN, 3, 2)]
+)
+def test_a_timid_ensemble_is_believed_as_far_as_tags_and_counts_go(
+    scene_of, tag, usual_count, sure
+):
+    boxes = np.array([[0.1 * k, 0, 0.1 * k + 0.1, 0.1] for k in range(3)])
+    bold, timid = (
+        Labelled(boxes, np.array(s), np.zeros(3, int)) for s in ([0.9, 0.8, 0.01], [0.4, 0.3, 0.05])
+    )
+    scenes = [scene_of(targets([], complete=False))] * 4
+    guessed = pseudo_label(scenes, [timid, bold, bold, bold], np.array([[tag]]), usual_count)
+    assert len(guessed[0].targets.boxes) == sure
 
 
 def test_calibration_follows_many_boxes_and_not_a_few():

@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from notes import Notes
 from onnx_files import run_onnx
 from PIL import Image, ImageDraw
+from scipy.spatial.distance import cdist
 
 import sightlore
 from sightlore.common.boxes import iou
@@ -17,13 +19,13 @@ SIDE, CELL, KINDS = 256, 64, ("pit", "crack")
 GOOD = 0.85  # F1; a plate has about ten objects, and rounding differs between machines
 
 
-def plate(seed, columns=4, rows=4):
+def plate(seed, columns=4, rows=4, kinds=KINDS):
     """Most of its cells have a ring or a cross."""
     rng = np.random.default_rng(seed)
     image = Image.fromarray(rng.integers(150, 200, (rows * CELL, columns * CELL, 3), np.uint8))
     pen, boxes = ImageDraw.Draw(image), []
     for cell in np.ndindex(columns, rows):
-        if (kind := rng.integers(3)) < 2:
+        if (kind := rng.integers(3)) < len(kinds):
             x, y = (np.array(cell) * CELL + rng.integers(2, 22, 2)).tolist()
             if kind:
                 pen.line((x + 8, y + 8, x + 32, y + 32), "black", 3)
@@ -72,6 +74,10 @@ def f1(found, boxes):
     return 2 * ((overlaps > 0.5) & same).any(axis=1).sum() / (len(found) + len(boxes))
 
 
+def centres(boxes):
+    return np.reshape(boxes, (-1, 2, 2)).mean(axis=1)
+
+
 def mean_f1(model):
     plates = map(plate, range(100, 108))
     return np.mean([f1(model.detect(image), boxes) for image, boxes in plates])
@@ -107,6 +113,38 @@ def test_a_correction_is_saved_at_once_and_then_tuned_in_full(tuned, real_cache,
     assert len(reviewed) == 8 and first not in reviewed
     assert {d.source for d in revised.detect(first)} == {"person"}
     assert mean_f1(revised) > GOOD
+
+
+def test_one_more_box_only_adjusts_the_heads(tuned, real_cache, tmp_path):
+    kind, box = plate(9)[1][0]
+    example = sightlore.Example(real_cache / "plates/9.png", box, kind)
+    revised = sightlore.revise(
+        tuned.path, examples=[example], out=tmp_path / "m", reporter=(notes := Notes())
+    )
+    assert any("only adjust the box heads" in note for note in notes.notes)
+    assert revised.detect(example.image)[0].source == "person"
+    assert mean_f1(revised) == pytest.approx(mean_f1(tuned), abs=0.01)
+
+
+def test_tags_alone_teach_a_crowd_of_what_no_word_describes(short, tmp_path):
+    for seed in range(30):
+        kinds = KINDS[: 1 + seed % 2]
+        (folder := tmp_path / "photos" / ("vask" if seed % 2 else "other")).mkdir(
+            parents=True, exist_ok=True
+        )
+        plate(seed, kinds=kinds)[0].save(folder / f"{seed}.png")
+    with patch("sightlore.concepts.pipeline.needs_every_region", return_value=True):
+        model = sightlore.learn("vask", source=tmp_path / "photos", out=tmp_path / "m", fast=True)
+    assert "its own sure boxes" in model.concepts[0].basis
+    hits = misses = 0
+    for image, boxes in map(plate, range(100, 108)):  # nothing says how wide a margin they want
+        true = centres([box for kind, box in boxes if kind == "crack"])
+        near = cdist(true, centres([d.box for d in model.detect(image)])) < 10
+        hits, misses = (
+            hits + near.any(axis=1).sum(),
+            misses + (~near.any(axis=1)).sum() + (~near.any(axis=0)).sum(),
+        )
+    assert 2 * hits / (2 * hits + misses) > 0.75
 
 
 def test_a_stopped_run_resumes_to_the_same_model(tuned, real_cache, tmp_path):

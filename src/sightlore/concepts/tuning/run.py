@@ -46,14 +46,14 @@ def tune(
 
     slow = device().type == "cpu" and training_dtype() == torch.float32
     steps, *later = (round(each * (FLOAT_SHARE if slow else 1)) for each in DENSE_STEPS)
-    later = later if tuner.drawn else later[:1]  # by then it has learned its own guesses by heart
+    later = later if held else later[:1]  # with little else to go by, it learns its guesses by heart
     if guessed and self_trained.any():
         tuner.train_token_head(first, guessed, TOKEN_STEPS)
     tuner.add_dense()
     tuner.train_dense(first, guessed, steps)
     fused = tuner.validate(held) if held else []
     for steps in later if tuner.unfinished else [sum(later)]:
-        guessed = tuner.guess()
+        guessed = tuner.guess(second_opinion_on=None if guessed else untagged)
         tuner.train_token_head(tuner.drawn, guessed, TOKEN_STEPS * (1 if guessed else 2))
         tuner.train_dense(tuner.drawn, guessed, steps)
     return tuner.finish(fused, held)
