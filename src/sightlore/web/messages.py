@@ -35,7 +35,8 @@ def for_app(message: str, workspace: Workspace) -> str:
         message = message.replace(f"{place}{os.sep}", "")
     for pattern, advice in _ADVICE.items():
         message = re.sub(pattern, advice, message)
-    sentences = re.split(r"(?<=\.) ", message)
+    # Several concepts may each bring the same advice, which then comes once, after them all.
+    sentences = reversed(dict.fromkeys(reversed(re.split(r"(?<=\.) ", message))))
     return " ".join(each for each in sentences if not _OPTION.search(each)) or message
 
 

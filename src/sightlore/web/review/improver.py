@@ -151,50 +151,35 @@ class Improver:
         return True
 
     def _next_task(self, review: Review) -> Task | None:
+        """In the order in which a person would miss them."""
         review.settle()
-        now, facts, model = time.monotonic(), review.facts, review.basis.model
-        rested, edited_at = now - review.edited_at, review.edited_at
-        watched = bool(model and review.seen_at and now - review.seen_at < WATCHED)
+        now, edited_at, wanted = time.monotonic(), review.edited_at, review.wanted
+        watched = bool(review.basis.model and review.seen_at and now - review.seen_at < WATCHED)
         if watched and review.name not in self._fetched:
             self._fetched.add(review.name)
             return Task("boxes", partial(fetch_missing, review))
-        stale = stale_entries(review) if watched else []
-        if urgent := [entry for entry in stale[:URGENT] if entry in review.wanted[:URGENT]]:
+        if watched and (urgent := list(filter(review.is_stale, wanted[:URGENT]))):
             return Task("boxes", partial(predict, review, urgent))
-        if review.name in self._asked:
-            return Task("tuning", partial(self._learn, review, quick=False))
-
-        allowed = not (facts.get("paused") or facts.get("restored"))
-        edits, removals = unlearned_edits(review), unlearned_removals(review)
-        is_tuned = bool(model and (edits or removals) and model.ensemble)
-        boxed = sum(bool(each.boxes and each.complete) for each in edits.values())
-        waiting = allowed and (
-            bool(edits or (removals and not is_tuned)) if model else boxed >= FIRST_PHOTOS
-        )
-        if allowed and facts.get("untuned"):
-            before = facts.get("tuned_on", 0)
-            if checked_count(review) >= max(GROWTH * before, before + LEAST_GROWTH) and not stale:
-                return Task("tuning", partial(self._learn, review, quick=False))
-        if waiting and (rested > QUICK_AFTER or now - self._learned_at > PATIENCE):
-            return Task("learning", partial(self._learn, review, quick=True))
-        if stale:
-            wanted = review.wanted
-
-            def is_outdated() -> bool:
-                moved_on = review.wanted is not wanted and any(map(review.is_stale, review.wanted))
-                return (
-                    moved_on
-                    or review.edited_at != edited_at
-                    or (waiting and time.monotonic() - now > QUICK_AFTER)
-                )
-
-            return Task("boxes", partial(predict, review, stale[:BATCH]), is_outdated)
-        if allowed and (facts.get("untuned") or removals) and rested > FULL_AFTER:
-            work = partial(self._learn, review, quick=False)
+        in_full = partial(self._learn, review, quick=False)
+        if review.name in self._asked or (_may_learn(review) and _has_outgrown_tuning(review)):
             return Task(
-                "tuning",
-                work,
-                lambda: review.edited_at != edited_at or review.facts.get("paused", False),
+                "tuning", in_full, lambda: review.name not in self._asked and not _may_learn(review)
+            )
+        teachable = _may_learn(review) and _has_quick_lesson(review)
+        if teachable and (now - edited_at > QUICK_AFTER or now - self._learned_at > PATIENCE):
+            return Task("learning", partial(self._learn, review, quick=True))
+
+        def boxes_can_wait() -> bool:
+            moved_on = review.wanted is not wanted and any(map(review.is_stale, review.wanted))
+            rested = teachable and time.monotonic() - edited_at > QUICK_AFTER
+            return moved_on or rested or review.edited_at != edited_at or review.name in self._asked
+
+        if watched and (stale := stale_entries(review)):
+            return Task("boxes", partial(predict, review, stale[:BATCH]), boxes_can_wait)
+        unfinished = review.facts.get("untuned") or unlearned_removals(review)
+        if _may_learn(review) and unfinished and now - edited_at > FULL_AFTER:
+            return Task(
+                "tuning", in_full, lambda: review.edited_at != edited_at or not _may_learn(review)
             )
         return None
 
@@ -204,3 +189,21 @@ class Improver:
         if not quick:
             self._asked.discard(review.name)
             review.note(restored=False)
+
+
+def _may_learn(review: Review) -> bool:
+    return not (review.facts.get("paused") or review.facts.get("restored"))
+
+
+def _has_quick_lesson(review: Review) -> bool:
+    model, edits = review.basis.model, unlearned_edits(review).values()
+    if not model:
+        return sum(bool(each.boxes and each.complete) for each in edits) >= FIRST_PHOTOS
+    return bool(edits or (unlearned_removals(review) and not model.ensemble))
+
+
+def _has_outgrown_tuning(review: Review) -> bool:
+    """Only full tuning renews a tuned model's estimates, so steady edits must not starve it."""
+    before = review.facts.get("tuned_on", 0)
+    enough = max(GROWTH * before, before + LEAST_GROWTH)
+    return bool(review.facts.get("untuned")) and checked_count(review) >= enough

@@ -60,8 +60,10 @@ def relearn(review: Review, reporter: Reporter, **options: Any) -> None:
         if review.basis.version != version:
             _write_model_files(review.store.folder / PREVIOUS, before)
             review.note(untuned=bool(review.basis.model and review.basis.model.ensemble))
+    if not (quick and model and model.ensemble):
+        review.note(tuned_on=checked_count(review))
     if not quick:
-        review.note(untuned=False, tuned_on=checked_count(review))
+        review.note(untuned=False)
 
 
 def checked_count(review: Review) -> int:

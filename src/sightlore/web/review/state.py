@@ -164,6 +164,10 @@ class Review:
     def is_stale(self, entry: Entry) -> bool:
         return entry.prediction.model != self.basis.version and not entry.prediction.problem
 
+    def is_pending(self, entry: Entry) -> bool:
+        """No model has been run on it yet."""
+        return self.is_stale(entry) and not entry.prediction.model
+
     def _known(self, entry: Entry) -> Annotations | None:
         digest = entry.digest or ""
         known = self.edits.get(digest) or self.basis.config.annotations.get(digest)
@@ -175,12 +179,7 @@ class Review:
         own, name = entry.prediction, entry.photo.name
         if own.problem:
             raise SightloreError(f"{name} cannot be edited ({own.problem}).")
-        if (
-            edit["action"] == "complete"
-            and "boxes" not in edit
-            and self.basis.model
-            and not own.model
-        ):
+        if edit["action"] == "complete" and "boxes" not in edit and self.is_pending(entry):
             raise SightloreError(f"The boxes of {name} are still being found. Try again shortly.")
         sure = [d for d in own.detections if d.score >= self.policy.threshold(d.concept)]
         return Editor(self.basis.config.concepts, (own.width, own.height), sure)

@@ -105,7 +105,7 @@ def photo_view(review: Review, entry: Entry) -> Json:
         "annotated": zlib.crc32(ascii(entry.known).encode()) if entry.known else 0,
         "dropped": for_app(each.left_out, review.workspace) if each.left_out else "",
         "readable": not entry.prediction.problem,
-        "pending": review.is_stale(entry) and not entry.prediction.model,
+        "pending": review.is_pending(entry),
         "stale": review.is_stale(entry),
         "credit": credit and vars(credit),
     }

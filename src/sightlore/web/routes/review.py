@@ -14,10 +14,12 @@ from sightlore.web.orders import NUMBER, check_fields, check_order, draft_config
 from sightlore.web.pictures import LARGE, jpeg_of, jpeg_response, small_jpeg
 from sightlore.web.review import views
 from sightlore.web.review.entry import Entry
+from sightlore.web.review.predicting import predict
 from sightlore.web.review.proposals import propose
 from sightlore.web.review.relearning import restore
 from sightlore.web.review.state import Review
 from sightlore.web.review.store import Store
+from sightlore.web.workspace import QUIET
 
 PAGE, LARGEST_PAGE = 60, 500
 AHEAD = 3  # photos to check next
@@ -96,8 +98,9 @@ def add_review_routes(app: Flask, queue: Queue) -> None:
     def one_photo(name: str, key: str) -> Json:
         with (review := opened(name)).lock:
             review.inspect([entry := review.entry(key)])
-            if review.is_stale(entry) and entry not in review.wanted[: AHEAD + 1]:
-                review.wanted = [entry, *review.wanted[:AHEAD]]
+        if review.is_pending(entry):  # a person is waiting for it, whatever else is under way
+            predict(review, [entry], QUIET)
+        with review.lock:
             return views.photo_view(review, entry)
 
     @app.get("/api/models/<name>/photos/<key>/image")

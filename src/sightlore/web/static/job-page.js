@@ -35,7 +35,7 @@ export async function jobPage({ parts: [id], signal }) {
 
 function outcome({ state, error, order }) {
   const kept = order.kind === "learn" ? "Your name, photos and boxes are kept." : "The model is as it was.";
-  if (state === "failed") return h("div", { class: "card failure", role: "alert" }, h("h2", {}, "It did not work"), h("p", {}, error), h("p", { class: "soft" }, kept));
+  if (state === "failed") return h("div", { class: "card stack failure", role: "alert" }, h("h2", {}, "It did not work"), h("p", {}, error), h("p", { class: "soft" }, kept));
   return state === "cancelled" && h("p", { class: "note" }, `The job was cancelled. ${kept}`);
 }
 
@@ -47,7 +47,7 @@ function buttons(job, folders) {
     return [order.kind === "export" && h("a", { class: "button primary", href: `/api/jobs/${id}/download` }, icon("download"), "Download"), open];
   }
   if (order.kind !== "learn") return [button("Try again", () => startJob(order), { class: "primary" }), open];
-  const canBox = state === "failed" && folders.includes(order.source);
+  const canBox = state === "failed" && folders.includes(order.source) && !order.boxes;
   return [
     canBox && button([icon("box"), "Box a few photos"], () => boxFirst(order), { class: "primary" }),
     button("Edit and try again", () => go(`#new/${id}`), { class: !canBox && "primary" }),

@@ -128,8 +128,8 @@ export function editorSession(review, sequence, { show, open, finish, isBusy }) 
     complete() {
       const { boxes, checked, pending, readable } = state.photo;
       if (moving) return;
-      if (pending) return toast("Its boxes are still being found.");
       if (checked || !readable) return step(1);
+      if (pending && !boxes.length) return toast("Its boxes are still being found.");
       const edit = { action: "complete", boxes: boxes.filter(({ source }) => source === "model").map(named) };
       return Promise.all([perform(edit, { checked: true }), step(1)]);
     },

@@ -30,7 +30,8 @@ export async function startPage({ parts: [job] }) {
     if (names.value === suggested) names.value = suggested = classes.join(", ");
     if (!source) return;
     licences.hidden = !source.isService();
-    everyPhoto.hidden = byHand.hidden = !source.isFolder();
+    everyPhoto.hidden = !source.isFolder();
+    byHand.hidden = !source.isFolder() || classes.length > 0;
   }
 
   async function submit({ how }) {
