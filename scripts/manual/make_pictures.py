@@ -6,6 +6,7 @@ Needs the `dev` extra and Chromium.
 import argparse
 import csv
 import io
+import random
 import shutil
 import subprocess
 import sys
@@ -16,17 +17,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 from snippets import DOCS, run_page
 
 import sightlore
+from sightlore.synthetic.pictures import draw_one
 
 PICTURES = DOCS / "pictures"
 # The tutorial makes what the other pages use.
 PAGES = """tutorial learning teaching correcting detecting actions comparing evaluating exports
 scale app python fewshot fewshot-training progress folding tidying tangram""".split()
+JSON = {"Content-Type": "application/json"}
+UNFINISHED = ("unlearned_edits", "stale")
 GAP = 8
-MAX_BYTES = 150_000
+MAX_BYTES = 200_000
 
 
 def main() -> None:
@@ -94,20 +98,44 @@ def screenshots(work: Path) -> None:
         )
         page = browser.new_page()
 
-        def shoot(name: str, height: int) -> None:
-            page.set_viewport_size({"width": 1100, "height": height})
+        def shoot(name: str, height: int, width: int = 1100) -> None:
+            page.set_viewport_size({"width": width, "height": height})
             page.wait_for_timeout(1500)  # for the thumbnails
             save(Image.open(io.BytesIO(page.screenshot())), name)
 
         page.goto((work / "birds/atlas.html").resolve().as_uri())
         shoot("atlas.jpg", 1250)
-        page.goto(f"{address}#model/birds")
-        page.get_by_label("Drop in a photo").set_input_files(work / "photos/002.png")
-        page.get_by_text("Found:").wait_for()
-        shoot("app.jpg", 1000)
+        check_some_photos(page, address, work)
+        page.goto(f"{address}#review/figures")
+        shoot("review.jpg", 860, width=1280)
+        page.get_by_role("link", name="002.png").click()
+        page.get_by_role("list", name="Boxes").get_by_role("button").first.click()
+        shoot("editor.jpg", 640)
         page.goto(f"{address}#tangram")
         page.get_by_text("flying bird").first.click()
-        shoot("label.png", 800)
+        shoot("label.png", 680)
+
+
+def check_some_photos(page: Page, address: str, work: Path) -> None:
+    """Learn the model "figures", and check photos in turn, with the drawings' true boxes."""
+    rng, api = random.Random(0), f"{address}api/models/figures"
+    drawings = {f"{k:03}.png": draw_one(rng) for k in range(150)}
+    model, concepts = work / "sightlore-workspace/models/figures", ["bird", "boat", "fish", "house"]
+    page.request.delete(api)
+    sightlore.learn(concepts, source=work / "photos", out=model)
+    for _ in range(4):
+        edits = []
+        for photo in [
+            *page.request.post(f"{api}/next", data="{}", headers=JSON).json()["photos"],
+            page.request.get(f"{api}/photos?state=unchecked&offset=3").json()["photos"][0],
+        ]:
+            drawing = drawings[photo["file"]]
+            new = {"concept": drawing.figure.split()[-1], "box": list(map(float, drawing.xyxy))}
+            edits.append({"photo": photo["id"], "action": "empty"})
+            edits.append({"photo": photo["id"], "action": "put", "new": new})
+        page.request.post(f"{api}/edits", data={"edits": edits})
+        while any(map(page.request.get(f"{api}/review").json().get, UNFINISHED)):
+            page.wait_for_timeout(500)
 
 
 @contextmanager
