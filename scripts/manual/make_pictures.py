@@ -27,7 +27,6 @@ PICTURES = DOCS / "pictures"
 # The tutorial makes what the other pages use.
 PAGES = """tutorial learning teaching correcting detecting actions comparing evaluating exports
 scale app python fewshot fewshot-training progress folding tidying tangram""".split()
-JSON = {"Content-Type": "application/json"}
 UNFINISHED = ("unlearned_edits", "stale")
 GAP = 8
 MAX_BYTES = 200_000
@@ -105,10 +104,10 @@ def screenshots(work: Path) -> None:
 
         page.goto((work / "birds/atlas.html").resolve().as_uri())
         shoot("atlas.jpg", 1250)
-        check_some_photos(page, address, work)
-        page.goto(f"{address}#review/figures")
+        check_some_photos(page, address)
+        page.goto(f"{address}#review/birds?concept=bird")
         shoot("review.jpg", 860, width=1280)
-        page.get_by_role("link", name="002.png").click()
+        page.locator(".tile a").nth(4).click()
         page.get_by_role("list", name="Boxes").get_by_role("button").first.click()
         shoot("editor.jpg", 640)
         page.goto(f"{address}#tangram")
@@ -116,23 +115,19 @@ def screenshots(work: Path) -> None:
         shoot("label.png", 680)
 
 
-def check_some_photos(page: Page, address: str, work: Path) -> None:
-    """Learn the model "figures", and check photos in turn, with the drawings' true boxes."""
-    rng, api = random.Random(0), f"{address}api/models/figures"
+def check_some_photos(page: Page, address: str) -> None:
+    """Play the reviewer, with the drawings' true boxes."""
+    rng, api = random.Random(0), f"{address}api/models/birds"
     drawings = {f"{k:03}.png": draw_one(rng) for k in range(150)}
-    model, concepts = work / "sightlore-workspace/models/figures", ["bird", "boat", "fish", "house"]
-    page.request.delete(api)
-    sightlore.learn(concepts, source=work / "photos", out=model)
-    for _ in range(4):
+    photos = page.request.get(f"{api}/photos").json()["photos"]
+    for first in range(4):
         edits = []
-        for photo in [
-            *page.request.post(f"{api}/next", data="{}", headers=JSON).json()["photos"],
-            page.request.get(f"{api}/photos?state=unchecked&offset=3").json()["photos"][0],
-        ]:
+        for photo in photos[first::12]:
             drawing = drawings[photo["file"]]
-            new = {"concept": drawing.figure.split()[-1], "box": list(map(float, drawing.xyxy))}
+            new = {"concept": "bird", "box": list(map(float, drawing.xyxy))}
             edits.append({"photo": photo["id"], "action": "empty"})
-            edits.append({"photo": photo["id"], "action": "put", "new": new})
+            if "bird" in drawing.figure:
+                edits.append({"photo": photo["id"], "action": "put", "new": new})
         page.request.post(f"{api}/edits", data={"edits": edits})
         while any(map(page.request.get(f"{api}/review").json().get, UNFINISHED)):
             page.wait_for_timeout(500)

@@ -136,7 +136,7 @@ class Improver:
 
         try:
             if not (task := self._next_task(review)):
-                if review.seen_at and time.monotonic() - review.seen_at > FORGOTTEN:
+                if time.monotonic() - max(review.seen_at, review.opened_at) > FORGOTTEN:
                     self._reviews.pop(review.name, None)
                 return False
             show({})

@@ -57,7 +57,7 @@ class Review:
         self.removals: dict[str, bool] = self.store.read("removals")  # by name; False restores
         self.entries: dict[str, Entry] = {}
         self.revision = time.time_ns() // 10**6  # it rises with every change, across restarts too
-        self.edited_at = self.seen_at = 0.0
+        self.opened_at, self.edited_at, self.seen_at = time.monotonic(), 0.0, 0.0
         self.wanted: list[Entry] = []  # on a screen now, and so the first to be predicted
         self.activity: Json | None = None
         self.error = ""

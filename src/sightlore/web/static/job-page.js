@@ -34,7 +34,7 @@ export async function jobPage({ parts: [id], signal }) {
 }
 
 function outcome({ state, error, order }) {
-  const kept = order.kind === "learn" ? "Your name, photos and boxes are kept." : "The model is as it was.";
+  const kept = order.kind === "learn" ? "Your name, photos and boxes are kept." : "The model and your edits are kept.";
   if (state === "failed") return h("div", { class: "card stack failure", role: "alert" }, h("h2", {}, "It did not work"), h("p", {}, error), h("p", { class: "soft" }, kept));
   return state === "cancelled" && h("p", { class: "note" }, `The job was cancelled. ${kept}`);
 }

@@ -26,7 +26,11 @@ function enqueue(key, { model, edits }, isWanted = () => true) {
 
 export function send(model, edits) {
   const key = `${PREFIX}${Date.now()}-${String(++sequence).padStart(6, "0")}`;
-  localStorage.setItem(key, JSON.stringify({ model, edits }));
+  try {
+    localStorage.setItem(key, JSON.stringify({ model, edits }));
+  } catch {
+    // An edit of thousands of photos may not fit. It then waits in this page only.
+  }
   return enqueue(key, { model, edits });
 }
 
