@@ -8,6 +8,7 @@ DEMO_FOLDER = "sightlore-demo"
 SERVICES = ("commons", "openverse", "searxng")  # the first is the default source
 MAX_WEB_PHOTOS = 1200
 FRAMES_A_SECOND = 2.0
+TRACKED_FRAMES_A_SECOND = 10.0
 FORMATS = ("coco", "voc", "yolo", "label-studio", "onnx")
 KEEP_MODES = ("all", "sure")
 VARIANT_MODES = ("attributes", "classes")

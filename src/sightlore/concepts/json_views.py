@@ -22,9 +22,10 @@ def detections_view(found: "PhotoDetections") -> Json:
             "period": d.period,
             "source": d.source,
         }
+        | ({"track": d.track} if found.counts is not None else {})
         for d in found.detections
     ]
-    return view
+    return view | ({"counts": found.counts} if found.counts is not None else {})
 
 
 def evaluation_view(result: "Evaluation") -> Json:

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import math
-import re
 import xml.etree.ElementTree as ElementTree
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,6 +14,7 @@ import yaml
 from sightlore.common.files import read_text
 from sightlore.common.parallel import core_count, map_in_order
 from sightlore.common.reporting import Reporter, printable
+from sightlore.common.spreadsheets import csv_lines, original_text
 from sightlore.concepts.datasets.items import Dataset, Item
 from sightlore.concepts.records import Credit
 
@@ -23,7 +23,6 @@ SPLITS = ("train", "val")
 ORIGIN = 'Boxes are model-labelled by Sightlore, but for those whose source is "person".'
 REPORT = "report.csv"
 _NO_CREDIT = Credit("", "", "", "")
-_FORMULA = r"\s*[=+@-]"
 
 
 def coco(dataset: Dataset, reporter: Reporter) -> Files:
@@ -141,7 +140,7 @@ def original_names(dataset: Path) -> dict[str, str]:
     for folder in (dataset, *dataset.absolute().parents[:2]):
         if (table := folder / "credits.csv").is_file():
             rows = csv.DictReader(io.StringIO(read_text(table)))
-            return {_unquoted(row.get("file")): _unquoted(row.get("name")) for row in rows}
+            return {original_text(row.get("file")): original_text(row.get("name")) for row in rows}
     return {}
 
 
@@ -233,17 +232,7 @@ def _voc_annotation(item: Item, dataset: Dataset) -> bytes:
 
 
 def _table(rows: list[list[object]]) -> bytes:
-    """A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text."""
-    table = io.StringIO()
-    cells = ([printable(str(cell)) for cell in row] for row in rows)
-    csv.writer(table).writerows(
-        [f"'{cell}" if re.match(_FORMULA, cell) else cell for cell in row] for row in cells
-    )
-    return table.getvalue().encode("utf-8-sig")
-
-
-def _unquoted(cell: str | None) -> str:
-    return re.sub(f"^'(?={_FORMULA})", "", cell or "")
+    return b"".join(csv_lines(rows))
 
 
 LAYOUTS: dict[str, Callable[[Dataset, Reporter], Files]] = {

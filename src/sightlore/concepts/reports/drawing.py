@@ -10,18 +10,19 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from sightlore.common.boxes import area, iou
-from sightlore.common.files import PathLike, write_whole
+from sightlore.common.files import write_whole
 from sightlore.concepts.records import Box, Detection, PhotoDetections
 from sightlore.concepts.reports.colours import COLOURS
 from sightlore.media.images import open_picture
+from sightlore.media.in_memory import ImageLike, as_photo
 
 LABELS_SHARE = 0.1  # of the picture, so that a crowd is not hidden by its labels
-_SIGNATURE = b"Drawn by Sightlore"
+SIGNATURE = b"Drawn by Sightlore"
 
 
-def draw(image: PathLike | Image.Image, detections: Sequence[Detection]) -> Image.Image:
+def draw(image: ImageLike, detections: Sequence[Detection]) -> Image.Image:
     """An upright copy of the photo, with each box and, as room allows, its variant and score."""
-    canvas = open_picture(image if isinstance(image, Image.Image) else Path(image)).pixels
+    canvas = open_picture(as_photo(image)).pixels
     if not detections:
         return canvas
     pen, colours = ImageDraw.Draw(canvas), _colours({each.concept for each in detections})
@@ -36,7 +37,8 @@ def draw(image: PathLike | Image.Image, detections: Sequence[Detection]) -> Imag
     font, taken = ImageFont.load_default(size), np.empty((0, 4))
     surest = {each.concept: each for each in reversed(ranked)}
     for each in sorted(ranked, key=lambda each: each is not surest[each.concept]):
-        label = f" {each.variant} {each.score:.2f} "
+        name = each.variant if each.track is None else f"#{each.track} {each.concept}"
+        label = f" {name} {each.score:.2f} "
         width, height = pen.textlength(label, font), size * 1.3
         x = max(0, min(each.box[0], canvas.width - width))
         outside = (each.box[1] - height, each.box[3])  # above the box, or else below it
@@ -80,14 +82,18 @@ class DrawingFolder:
     def add(self, found: PhotoDetections) -> None:
         file = Path(str(found.file))
         stem = file.stem[:60] + (f"-{found.frame.number:06}" if found.frame else "")
-        names = (f"{stem}-boxes{f'-{n}' if n > 1 else ''}.jpg" for n in count(1))
-        name = next(filter(self._is_free, names))
-        self._written.add(name.casefold())
         jpeg = io.BytesIO()
         draw(found.frame.image if found.frame else file, found.detections).save(
-            jpeg, "JPEG", quality=90, comment=_SIGNATURE
+            jpeg, "JPEG", quality=90, comment=SIGNATURE
         )
-        write_whole({self._folder / name: jpeg.getvalue()}, durable=False)
+        write_whole({self.claim(stem, ".jpg"): jpeg.getvalue()}, durable=False)
+
+    def claim(self, stem: str, suffix: str) -> Path:
+        """A place for a drawing, which must have SIGNATURE near its start or at its end."""
+        names = (f"{stem}-boxes{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
+        name = next(filter(self._is_free, names))
+        self._written.add(name.casefold())
+        return self._folder / name
 
     def _is_free(self, name: str) -> bool:
         if name.casefold() in self._written:
@@ -95,4 +101,6 @@ class DrawingFolder:
         if not (self._folder / name).exists():
             return True
         with (self._folder / name).open("rb") as file:
-            return _SIGNATURE in file.read(256)
+            start = file.read(256)
+            file.seek(max(0, file.seek(0, io.SEEK_END) - len(SIGNATURE)))
+            return SIGNATURE in start or file.read() == SIGNATURE
