@@ -90,12 +90,11 @@ def test_the_tutorial(tmp_path):
     assert "black bird" in learned and "famous" not in learned
     assert "044.png" in printed_by("plain.examples")
 
-    # The house's score lies near enough to the threshold for another CPU's rounding to matter.
     before, after = (
-        set(re.findall(r"photos/(\S+): nothing found", printed_by(f"--draw {when}"))) - {"025.png"}
+        set(re.findall(r"photos/(\S+): nothing found", printed_by(f"--draw {when}")))
         for when in ("before", "after")
     )
-    assert (before, after) == (set(), {"044.png"})
+    assert (before, after) == ({"013.png", "017.png", "044.png"}, {"017.png", "044.png"})
 
     with (tmp_path / "dataset/credits.csv").open(encoding="utf-8-sig") as table:
         exported = {row["name"]: row for row in csv.DictReader(table)}

@@ -58,8 +58,8 @@ def concept_pictures(work: Path) -> None:
     tiles = [captioned(Image.open(work / "photos" / name), captions[name]) for name in names]
     save(grid(tiles, columns=3), "photos.jpg")
     for name, folder, numbers in (
-        ("before", "before", (2, 25, 44, 17)),
-        ("after", "after", (2, 25, 44, 17)),
+        ("before", "before", (2, 13, 44, 17)),
+        ("after", "after", (2, 13, 44, 17)),
         ("detect", "found", (0, 1, 2, 3)),
         ("examples", "mascots", (12, 20, 1, 64)),
     ):
