@@ -42,7 +42,7 @@ class Scales:
     l2_objectness: float
 
     # From a trained classifier's logit to the chance that its box is right.
-    calibration: Calibration  # the usual one
+    calibration: Calibration  # its slope, and the highest middle that needs no proof
     examples_middle: tuple[float, float]  # for a few examples: alone, and with other photos
 
     # Between centred appearances. Halves of one class lie above it, and pairs of classes below.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from sightlore.common.arrays import Bools, Floats
 from sightlore.common.errors import SightloreError
 from sightlore.concepts.features.linear import Calibration, Linear
+from sightlore.concepts.features.scales import Scales
 from sightlore.concepts.features.table import RegionTable
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.collection import TrainingRun
@@ -55,11 +56,16 @@ def ground(term: Term, query: TextQuery, named: Bools, run: TrainingRun) -> Grou
         )
     start = query.initialisation(found)
     classifier = train(table, found, start) if has_background(found) else query.classifier
-    middle = usual_middle(table.max_by_photo(table.logits(classifier))[found]) - UNSEEN_SHIFT
+    middle = _middle(table.max_by_photo(table.logits(classifier))[found], query.scales)
     calibration = Calibration(query.scales.calibration.slope, middle)
     return Grounding(
         classifier, start.regulariser, found, found, calibration, word_trusted=True, zero_shot=True
     )
+
+
+def _middle(best: Floats, scales: Scales) -> float:
+    """Where most photos are very easy, the harder ones must not be lost for it."""
+    return min(usual_middle(best) - UNSEEN_SHIFT, scales.calibration.middle)
 
 
 def tells_apart(held_out: Floats, marks: Bools) -> bool:
@@ -82,7 +88,10 @@ def _from_text(table: RegionTable, named: Bools, query: TextQuery) -> Grounding 
         return None
     # A few background photos say little about false alarms, so small folders lean on how the
     # named photos score.
-    own, middle = min(1, (~named).sum() / ENOUGH_BACKGROUND) / 2, usual_middle(winner.best[named])
+    own, middle = (
+        min(1, (~named).sum() / ENOUGH_BACKGROUND) / 2,
+        _middle(winner.best[named], scales),
+    )
     return Grounding(
         classifier=train(table, named, winner.start),
         regulariser=winner.start.regulariser,
@@ -90,7 +99,7 @@ def _from_text(table: RegionTable, named: Bools, query: TextQuery) -> Grounding 
         shown=presence.chance > 0.5,
         calibration=Calibration(
             slope=own * BOX_SLOPE_RATIO * presence.slope + (1 - own) * scales.calibration.slope,
-            middle=own * (presence.middle + BOX_MIDDLE_SHIFT) + (1 - own) * (middle - UNSEEN_SHIFT),
+            middle=own * (presence.middle + BOX_MIDDLE_SHIFT) + (1 - own) * middle,
         ),
         word_trusted=known and winner.start is start,
         precision=winner.precision,

@@ -46,7 +46,7 @@ def tune(
 
     slow = device().type == "cpu" and training_dtype() == torch.float32
     steps, *later = (round(each * (FLOAT_SHARE if slow else 1)) for each in DENSE_STEPS)
-    later = later if held else later[:1]  # with little else to go by, it learns its guesses by heart
+    later = later if held else later[:1]  # or it would learn its own guesses by heart
     if guessed and self_trained.any():
         tuner.train_token_head(first, guessed, TOKEN_STEPS)
     tuner.add_dense()
