@@ -116,7 +116,7 @@ def _senses(located: Localisation, run: TrainingRun) -> list[Sense]:
 def _basis(learned: LearnedConcept) -> str:
     grounding, guessed = learned.located.grounding, ""
     if any(phrase.zero_shot for phrase in learned.vocabulary.visual):
-        guessed = " Variants' names are zero-shot guesses."
+        guessed = " Its variants were found by look."
     if learned.located.tuned:
         whose = "a person's boxes" if learned.located.evidence.fit else "its own sure boxes"
         return f"Learned from {whose}, with heads that were tuned on them."
