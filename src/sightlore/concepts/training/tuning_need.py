@@ -20,7 +20,7 @@ from sightlore.concepts.training.text_query import TextQuery
 GOOD_F1 = 0.8  # with less, the classifier of regions is not enough
 TIGHT_IOU = 0.88  # regions that fit the boxes so well are of things that the encoder knows
 GOOD_AP, POOR_AP = 0.8, 0.5
-CROWD = 2.5  # boxes a photo, of at most four
+CROWD = 2.0  # boxes a photo, of at most four
 GOOD_PRECISION = 0.9
 LOOK_ALIKE_GAP, FEWEST_LOOK_ALIKES = 1.0, 3
 
