@@ -22,7 +22,7 @@ def test_detect_in_a_video(model, tmp_path, capsys):
     rows = map(json.loads, capsys.readouterr().out.splitlines())
     summary = [(row["frame"], row["seconds"], len(row["detections"])) for row in rows]
     assert summary == [(0, 0, 1), (5, 0.5, 1), (10, 1, 0), (15, 1.5, 0)]
-    assert (tmp_path / "a-000005-boxes.jpg").is_file()
+    assert (tmp_path / "a-boxes.mp4").is_file()
 
     (tmp_path / "b.mp4").write_text("<html>")
     with pytest.raises(SightloreError, match="not a video"):

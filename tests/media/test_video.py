@@ -101,4 +101,4 @@ def test_a_folders_videos_are_used_or_named(run, model, photos, tmp_path):
         [None] * 150 + [0, 0.5],
     )
     assert "a.mp4, unreadable: it is not a video" in err
-    assert "takes only photos: 2 (a.mp4, b.avi)" in run("index", folder)[2]
+    assert "Skipped a.mp4, unreadable" in run("index", folder)[2]

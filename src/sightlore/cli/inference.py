@@ -2,7 +2,6 @@
 
 import json
 from argparse import Namespace
-from pathlib import Path
 
 import sightlore
 from sightlore.cli.commands import (
@@ -12,9 +11,10 @@ from sightlore.cli.commands import (
     command,
     say,
 )
+from sightlore.cli.detect import add_detect
 from sightlore.cli.summary import print_model
 from sightlore.common import defaults
-from sightlore.concepts.json_views import detections_view, evaluation_view
+from sightlore.concepts.json_views import evaluation_view
 
 SHOWN_CONFUSIONS = 8
 
@@ -23,14 +23,7 @@ def add_commands(commands: Commands) -> None:
     parser = command(commands, show, "list a model's concepts, variants and dropped phrases")
     parser.add_argument("model", metavar="MODEL", help="a folder that learn made")
 
-    parser = command(commands, detect, "find a model's concepts in photos and videos")
-    add_model(parser)
-    add = parser.add_argument
-    add("images", nargs="+", metavar="IMAGE", help="a photo or video, or a folder or zip")
-    add_number(parser, "--min-score", defaults.MIN_SCORE, "the least score of a box, from 0 to 1")
-    add_number(parser, "--fps", defaults.FRAMES_A_SECOND, "frames a second of video; 0 for all")
-    add("--draw", type=Path, metavar="DIR", help="save each photo there, with its boxes")
-    add("--no-cache", action="store_true", help="do not add these photos' regions to the cache")
+    add_detect(commands)
 
     parser = command(commands, evaluate, "score a model against true boxes")
     add_model(parser)
@@ -48,29 +41,6 @@ def add_commands(commands: Commands) -> None:
 
 def show(options: Namespace) -> None:
     print_model(sightlore.load(options.model), options.json)
-
-
-def detect(options: Namespace) -> None:
-    from sightlore.concepts.reports.drawing import DrawingFolder
-
-    model = sightlore.load(options.model, encoder=options.encoder)
-    drawings = DrawingFolder(options.draw) if options.draw else None
-    for found in model.detect_each(
-        options.images, min_score=options.min_score, fps=options.fps, cache=not options.no_cache
-    ):
-        if drawings:
-            drawings.add(found)
-        if options.json:
-            print(json.dumps(detections_view(found)))
-            continue
-        moment = f" at {found.frame.seconds:.2f} s" if found.frame else ""
-        say(f"{found.file}{moment}{'' if found.detections else ': nothing found'}")
-        for d in found.detections:
-            also = [label.name for label in d.labels[1:]] + ([d.period] if d.period else [])
-            also += ["drawn by a person"] * (d.source == "person")
-            say(f"  {d.score:.2f}  {d.variant}  {_corners(d.box)}  {', '.join(also)}".rstrip())
-            for part in d.parts:
-                say(f"        {part.score:.2f}  {part.name}  {_corners(part.box)}")
 
 
 def evaluate(options: Namespace) -> None:
@@ -97,7 +67,3 @@ def evaluate(options: Namespace) -> None:
 def review(options: Namespace) -> None:
     for each in sightlore.review(options.model, options.count):
         say(json.dumps(vars(each)) if options.json else each.file)
-
-
-def _corners(box: tuple[float, ...]) -> str:
-    return f"[{', '.join(f'{value:.0f}' for value in box)}]"

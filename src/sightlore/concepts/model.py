@@ -1,50 +1,48 @@
 """A learned model, ready to detect."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PIL import Image
 
 from sightlore.common.arguments import as_list, require_between
-from sightlore.common.defaults import FRAMES_A_SECOND, MIN_SCORE, NEAREST_PHRASES
+from sightlore.common.defaults import MIN_SCORE, NEAREST_PHRASES
 from sightlore.common.errors import SightloreError, UnreadableImage
 from sightlore.common.files import PathLike
-from sightlore.common.reporting import Reporter
+from sightlore.common.reporting import Reporter, printable
 from sightlore.concepts import storage
 from sightlore.concepts.annotations import Annotations
 from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.datasets.scoring import Evaluation, match_labels, remarks, score_detections
 from sightlore.concepts.datasets.splits import HELD_OUT
+from sightlore.concepts.detecting import DetectionRun, DetectOptions
 from sightlore.concepts.detection.labelling import NetworkOutputs, label_photo
 from sightlore.concepts.detection.second_look import look_again
 from sightlore.concepts.encoders.registry import open_encoder, open_second_opinion
 from sightlore.concepts.features.encoder import Encoder, SecondOpinion
-from sightlore.concepts.features.extraction import MAX_STREAMS, PhotoInput, extract_regions
+from sightlore.concepts.features.extraction import PhotoInput, extract_regions
 from sightlore.concepts.features.index import Index
 from sightlore.concepts.features.regions import EncodedPhoto
 from sightlore.concepts.records import (
     Concept,
-    Detection,
     DroppedPhoto,
     Likeness,
     PhotoDetections,
     Unlearned,
 )
-from sightlore.media.collection import each_readable, media_in
+from sightlore.concepts.reports.notebook import model_html
+from sightlore.concepts.results import Detections, Results
 from sightlore.media.images import image_digest
-from sightlore.media.video import is_video, read_frames
+from sightlore.media.in_memory import ImageLike
 
 if TYPE_CHECKING:
     from sightlore.concepts.ensemble.detector import Ensemble
     from sightlore.concepts.text.similarity import PhraseEmbeddings
-
-ImageLike = PathLike | bytes | Image.Image
 
 
 def load(
@@ -72,40 +70,58 @@ class Model:
 
     def detect(
         self,
-        image: ImageLike,
+        image: ImageLike | Iterable[ImageLike],
         *,
         min_score: float = MIN_SCORE,
-        fps: float = FRAMES_A_SECOND,
+        fps: float | None = None,
         cache: bool = True,
-    ) -> list[Detection]:
-        """The objects in a photo, best first, or in each photo of a folder."""
-        photos = self.detect_each([image], min_score=min_score, fps=fps, cache=cache)
-        return [detection for photo in photos for detection in photo.detections]
+        channels: str = "rgb",
+        track: bool = False,
+        duration: float | None = None,
+    ) -> Detections:
+        """The objects in a photo, best first, or in each photo and frame of anything that
+        `detect_each` takes, with the same options."""
+        options = DetectOptions(min_score, fps, cache, channels, track, duration)
+        return Detections.of(self._results(image, options))
 
     def detect_each(
         self,
-        images: Sequence[ImageLike],
+        images: ImageLike | Iterable[ImageLike],
         *,
         min_score: float = MIN_SCORE,
-        fps: float = FRAMES_A_SECOND,
+        fps: float | None = None,
         cache: bool = True,
-    ) -> Iterator[PhotoDetections]:
-        """A result for each photo and frame, as it is ready. Unreadable files are skipped."""
-        if not (0 <= min_score <= 1 and fps >= 0):
-            raise SightloreError("Give a minimum score from 0 to 1, and a frame rate from 0.")
-        inputs = _expand(images, self._reporter)
-        stills = self.detect_photos([i for i in inputs if not is_video(i)], min_score, keep=cache)
+        channels: str = "rgb",
+        track: bool = False,
+        duration: float | None = None,
+    ) -> Results:
+        """A result for each photo and frame, as it is ready. Unreadable files are skipped.
 
-        def results_of(given: PhotoInput) -> Iterator[PhotoDetections]:
-            if is_video(given):
-                yield from self._detect_video(Path(str(given)), min_score, fps)
-            elif isinstance(found := next(stills), UnreadableImage):
-                raise found
-            else:
-                yield found
+        An image is a path, a file's bytes, a PIL image or an array. An array's `channels` are in
+        the order "rgb", or "bgr" as OpenCV has them. Text may also name a camera, as "camera:0",
+        or a stream's address. An iterator is read only as its results are asked for.
 
-        yield from each_readable(inputs, results_of, self._reporter)
-        next(stills, None)  # so that its progress bar ends
+        `fps` frames are looked at in each second of video, for its first `duration` seconds: by
+        default 2, or 10 with `track`, and all if it is 0. `track` gives objects ids and counts
+        them. It takes photos as the frames of a video, `fps` to a second.
+        """
+        options = DetectOptions(min_score, fps, cache, channels, track, duration)
+        return self._results(images, options)
+
+    def __repr__(self) -> str:
+        lines = []
+        for concept in self.concepts:
+            variants = ", ".join(variant.name for variant in concept.variants[1:]) or "no variants"
+            lines.append(f"  {concept.name}: {concept.photos} photos; {variants}")
+        lines += [f"  {each.name}: not learned" for each in self.unlearned]
+        return "\n".join(map(printable, [f"Model at {self.path}", *lines]))
+
+    def _repr_html_(self) -> str:
+        return model_html(self.path, self.concepts, self.unlearned)
+
+    def _results(self, images: object, options: DetectOptions) -> Results:
+        names = tuple(concept.name for concept in self.concepts)
+        return DetectionRun(self.detect_photos, names, options, self._reporter).over(images)
 
     def evaluate(
         self,
@@ -180,17 +196,6 @@ class Model:
                 "SIGHTLORE_SECOND_OPINION as it was then, or run `sightlore revise`."
             )
         return opinion
-
-    def _detect_video(self, path: Path, min_score: float, fps: float) -> Iterator[PhotoDetections]:
-        frames = read_frames(path, fps, self._reporter)
-        while batch := list(islice(frames, 2 * MAX_STREAMS)):
-            results = self.detect_photos(
-                [f.image for f in batch], min_score, reporter=Reporter(quiet=True)
-            )
-            for frame, found in zip(batch, results, strict=True):
-                if isinstance(found, PhotoDetections):
-                    detections = [replace(each, file=str(path)) for each in found.detections]
-                    yield replace(found, file=str(path), detections=detections, frame=frame)
 
     def detect_photos(
         self,
@@ -267,11 +272,3 @@ class Model:
         from sightlore.concepts.ensemble.detector import Ensemble
 
         return Ensemble.load(self._stored.ensemble)
-
-
-def _expand(images: Sequence[ImageLike], reporter: Reporter) -> list[PhotoInput]:
-    inputs: list[PhotoInput] = []
-    for image in as_list(images):
-        in_memory = isinstance(image, bytes | Image.Image)
-        inputs += [image] if in_memory else media_in(Path(image), reporter, videos=True)
-    return inputs

@@ -1,4 +1,4 @@
-"""Files inside zip and tar archives, and photos inside Parquet files, read in place.
+"""Files inside zip and tar archives, photos inside Parquet files and frames of videos.
 
 Such a file's path is its archive's path and then its name, as in `00000.tar/000000012.jpg`.
 """
@@ -15,7 +15,8 @@ from typing import IO
 
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import stamp, text_as_path
-from sightlore.media import parquet
+from sightlore.media import parquet, stills
+from sightlore.media.video import is_video
 
 SUFFIXES = (".tar", ".parquet", ".zip")
 MAX_MEMBER_BYTES = 500_000_000
@@ -51,12 +52,15 @@ def contents(shard: Path) -> Contents:
 
 
 def shard_of(path: Path) -> Path | None:
-    return next((up for up in path.parents if is_shard_name(up.name) and up.is_file()), None)
+    holders = (up for up in path.parents if is_shard_name(up.name) or is_video(up))
+    return next(filter(Path.is_file, holders), None)
 
 
 def is_present(path: Path) -> bool:
     if not (shard := shard_of(path)):
         return path.is_file()
+    if is_video(shard):
+        return stills.number_of(path) is not None
     with suppress(SightloreError):
         return path.relative_to(shard).as_posix() in contents(shard).places
     return False
@@ -78,6 +82,10 @@ def open_file(path: Path) -> IO[bytes]:
         if path.is_fifo():  # it would block for ever
             raise UnreadableMember("it is a pipe, not a file")
         return path.open("rb")
+    if is_video(shard):
+        if not (still := stills.read(path)):
+            raise UnreadableMember("its video has no such frame")
+        return io.BytesIO(still)
     try:
         place = contents(shard).places.get(path.relative_to(shard).as_posix())
         if place is None:

@@ -1,6 +1,6 @@
 """What a folder or an archive holds: photos, videos, and the other files among them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -43,6 +43,8 @@ def is_collection(path: Path) -> bool:
 
 def scan(source: Path, reporter: Reporter, *, videos: bool = False) -> Collection:
     """It names what it passes over. Without `videos`, that includes those."""
+    if videos and is_video(source) and source.is_file():
+        return Collection(videos=[source])
     if not is_collection(source):
         problem = "is not a folder" if source.exists() else "does not exist"
         raise SightloreError(f"{source} {problem}. Name a folder, zip, tar or Parquet of photos.")
@@ -83,20 +85,23 @@ def media_in(path: Path, reporter: Reporter, *, videos: bool = False) -> list[Pa
 
 
 def each_readable(
-    inputs: Sequence[T], results_of: Callable[[T], Iterable[R]], reporter: Reporter
+    inputs: Iterable[T], results_of: Callable[[T], Iterable[R]], reporter: Reporter
 ) -> Iterator[R]:
     """An input that raises `UnreadableImage` is skipped and named, unless there is no other."""
-    unreadable = 0
+    count = unreadable = 0
     for given in inputs:
+        count += 1
         try:
             yield from results_of(given)
         except UnreadableImage as error:
-            if len(inputs) == 1:
+            if isinstance(inputs, Sized) and len(inputs) == 1:
                 raise
             unreadable += 1
             name = given if isinstance(given, Path) else "a photo"
             reporter.note(f"Skipped {name}, unreadable: {error.reason}.")
-    if unreadable == len(inputs):
+    if not count:
+        raise SightloreError("No photo was given. Name at least one.")
+    if unreadable == count:
         raise SightloreError("None of the photos can be read. Name other photos.")
 
 

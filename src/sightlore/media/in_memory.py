@@ -48,7 +48,8 @@ def from_array(array: np.ndarray, channels: str = "rgb") -> Image.Image:
         array = _as_bytes(array)
     if array.ndim == 3 and channels == "bgr":
         array = array[..., [2, 1, 0, 3][: array.shape[2]]]
-    return Image.fromarray(array.copy())
+    image = Image.fromarray(array.copy())
+    return image.convert("RGB") if array.ndim == 2 else image
 
 
 def _as_bytes(array: np.ndarray) -> np.ndarray:

@@ -1,19 +1,21 @@
-"""A folder or an archive of photos, each with whatever text there is for it."""
+"""A folder or an archive of photos or videos, each with whatever text there is for it."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from sightlore.common.errors import SightloreError, UnreadableImage
 from sightlore.common.files import name_as_text
 from sightlore.common.problems import Problems
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.records import DroppedPhoto, Photo
 from sightlore.concepts.sources.sidecars import Sidecars
 from sightlore.concepts.sources.table_text import TableText, is_worded
-from sightlore.media import archives
+from sightlore.media import archives, stills
 from sightlore.media.collection import scan
 from sightlore.media.embedded import embedded_texts
+from sightlore.media.video import is_video
 
 
 @dataclass(frozen=True)
@@ -22,23 +24,25 @@ class FolderSource:
 
     @property
     def root(self) -> Path:
-        """Where the photos' names start. `folder` may also be a single archive."""
+        """Where the photos' names start. `folder` may also be a single archive or video."""
         return self.folder.parent if self.folder.is_file() else self.folder
 
     def photos(self, reporter: Reporter) -> tuple[list[Photo], list[DroppedPhoto]]:
-        found, problems = scan(self.folder, reporter), Problems(self.folder)
+        found, problems = scan(self.folder, reporter, videos=True), Problems(self.folder)
+        media = found.photos + found.videos
         sidecars, beside = Sidecars(found.others, problems), {}
-        for path in reporter.track(found.photos, "Reading text", len(found.photos)):
+        for path in reporter.track(media, "Reading text", len(media)):
             managed, year = sidecars.managed(path)
-            inner = [] if _is_in_shard(path) else embedded_texts(path)
+            inner = [] if is_video(path) or _is_in_shard(path) else embedded_texts(path)
             beside[path] = sidecars.captions(path), managed + inner, year
-        tables = TableText(found.photos, self.root, problems, reporter)
+        tables = TableText(media, self.root, problems, reporter)
         for file in found.others:
             if file not in sidecars.used:
                 tables.add(file)
         problems.report(reporter)
 
         photos = []
+        frames, dropped = self._frames(found.videos, reporter)
         for path, (captions, managed, year) in beside.items():
             # A photo manager's words add to the names: sorting into folders may be the newer work.
             texts = _worded(tables.texts.get(path, []) + captions) or self._named(
@@ -46,9 +50,29 @@ class FolderSource:
             )
             texts = tuple(dict.fromkeys(texts + _worded(managed)))
             year = tables.years.get(path, year)
-            photos.append(Photo(path.absolute(), self._name(path), texts, year=year))
+            photos += [
+                Photo(each.absolute(), self._name(each), texts, year=year)
+                for each in frames.get(path, [path])
+            ]
+        if not photos:
+            raise SightloreError(f"No video in {self.folder} can be read. Name other videos.")
         damage = "unreadable: a damaged archive"
-        return photos, [DroppedPhoto(self._name(shard), damage) for shard in found.damaged]
+        return photos, dropped + [DroppedPhoto(self._name(each), damage) for each in found.damaged]
+
+    def _frames(
+        self, videos: list[Path], reporter: Reporter
+    ) -> tuple[dict[Path, list[Path]], list[DroppedPhoto]]:
+        frames: dict[Path, list[Path]] = {video: [] for video in videos}
+        dropped = []
+        for video in reporter.track(videos, "Sampling videos", len(videos)):
+            try:
+                frames[video] = stills.sample(video, reporter)
+            except UnreadableImage as error:
+                dropped.append(DroppedPhoto(self._name(video), f"unreadable: {error.reason}"))
+                reporter.note(f"Skipped {dropped[-1].file}, {dropped[-1].reason}.")
+        if taken := sum(map(len, frames.values())):
+            reporter.note(f"Frames that differ, taken from video: {taken}.")
+        return frames, dropped
 
     def _name(self, path: Path) -> str:
         return name_as_text(path.relative_to(self.root).as_posix())
