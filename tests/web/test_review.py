@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import shutil
+import time
 import zipfile
 from dataclasses import asdict
 
@@ -19,6 +20,8 @@ from sightlore.concepts.annotations import Annotations
 from sightlore.concepts.records import Detection
 from sightlore.web.review.edits import Editor
 from sightlore.web.review.entry import photo_id
+from sightlore.web.review.relearning import relearn
+from sightlore.web.review.store import Store
 
 DOG, CAT, COW = "IMG_0003.png", "IMG_0002.png", "IMG_0004.png"
 MINE = {"concept": "cat", "box": [1.5, 2, 20, 30]}
@@ -135,6 +138,29 @@ def test_edits_outlast_a_restart_and_are_learned_and_the_model_before_is_restore
     review.post("restore")
     review.post("restore")
     assert len(review.files(state="checked")) == 2
+
+
+def test_full_tuning_waits_for_a_break_and_gives_way_to_an_edit_and_to_a_job(
+    pets, start, monkeypatch
+):
+    Store(pets.path.parents[1] / "reviews/pets").write("facts", {"untuned": True})
+    calls = []
+
+    def endless_unless_quick(review, reporter, *, quick):
+        calls.append("quick" if quick else "full")
+        while not quick:
+            reporter.check()
+            time.sleep(0.01)
+        relearn(review, reporter, quick=True)
+        review.note(untuned=True)
+
+    monkeypatch.setattr("sightlore.web.review.improver.relearn", endless_unless_quick)
+    monkeypatch.setattr("sightlore.web.review.improver.FULL_AFTER", 0.5)
+    review = Reviewing(start())
+    eventually(lambda: calls == ["full"], "tuning that was left at the last stop")
+    review.edit(DOG, "put", new=MINE)
+    eventually(lambda: calls == ["full", "quick", "full"], "the edit, and then tuning again")
+    assert run(review.client, kind="export", model="pets", format="voc")["state"] == "done"
 
 
 def test_two_tabs_keep_each_others_edits(review):

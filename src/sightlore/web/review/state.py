@@ -17,6 +17,7 @@ from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.export.labelling import Policy, usual_keep, whole_collection
 from sightlore.concepts.json_views import Json
 from sightlore.concepts.model import Model
+from sightlore.concepts.records import Photo
 from sightlore.concepts.review import review as suggest
 from sightlore.web.orders import check_fields, draft_config
 from sightlore.web.review.edits import ACTIONS, EDIT_FIELDS, Editor
@@ -55,6 +56,7 @@ class Review:
         self.edited_names = {digest: each["name"] for digest, each in stored.items()}
         self.edits = {k: annotations_from_bytes(v["json"].encode())[k] for k, v in stored.items()}
         self.removals: dict[str, bool] = self.store.read("removals")  # by name; False restores
+        self.basis: Basis
         self.entries: dict[str, Entry] = {}
         self.revision = time.time_ns() // 10**6  # it rises with every change, across restarts too
         self.opened_at, self.edited_at, self.seen_at = time.monotonic(), 0.0, 0.0
@@ -203,11 +205,23 @@ class Review:
             suggested = [names.get(each.file, "") for each in suggest(self.folder, SUGGESTED)]
         return Basis(config, model, state, version, moved_to, suggested)
 
+    def _photos(self, basis: Basis) -> list[Photo]:
+        """Listing a large folder takes seconds, so that is not repeated for each new model."""
+        config, before = basis.config, self.basis.config if self.entries else None
+        if not basis.model:
+            return config.photos
+        if before and (before.photos, before.excluded_phrases) == (
+            config.photos,
+            config.excluded_phrases,
+        ):
+            return [entry.photo for entry in self.entries.values()]
+        return whole_collection(config)
+
     def _adopt(self, basis: Basis) -> None:
         earlier = {entry.photo.name: entry for entry in self.entries.values()}
         stored = {} if earlier else self.store.read("predictions")
         entries, edited = [], set(self.edited_names.values())
-        for photo in whole_collection(basis.config) if basis.model else basis.config.photos:
+        for photo in self._photos(basis):
             if not ((entry := earlier.get(photo.name)) and entry.photo.path == photo.path):
                 kept = stored.get(photo.name)
                 entry = Entry(photo, Prediction.from_json(kept) if kept else Prediction())

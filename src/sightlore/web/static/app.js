@@ -26,6 +26,7 @@ async function route() {
   let [kind, ...parts] = path.split("/");
   showError("");
   document.querySelector("dialog")?.close();
+  const slow = setTimeout(() => signal.aborted || document.body.classList.add("loading"), 300);
   let page;
   try {
     if (!PAGES.has(kind)) {
@@ -37,7 +38,9 @@ async function route() {
     page = h("div", { class: "page empty" }, h("h1", {}, "This page cannot be shown"), h("p", {}, error.message),
       h("a", { class: "button", href: "#models" }, "Go to the models"));
   }
+  clearTimeout(slow);
   if (signal.aborted) return;
+  document.body.classList.remove("loading");
   main.replaceChildren(page);
   document.title = [page.querySelector("h1")?.textContent, "Sightlore"].filter(Boolean).join(" · ");
   const section = ["new", "tangram"].includes(kind) ? kind : "models";
