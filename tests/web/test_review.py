@@ -108,6 +108,8 @@ def test_filters(review, pets):
     assert [each.file for each in sightlore.load(pets.path).dropped_photos] == [CAT]
     review.edit(CAT, "restore")
     assert review.settled()["photos"]["dropped"] == 0
+    review.post("review", keep="sure")
+    assert "Check it in the editor" in review.edit(COW, "restore")["error"]
 
 
 def test_edits_outlast_a_restart_and_are_learned_and_the_model_before_is_restored(

@@ -21,7 +21,7 @@ from sightlore.concepts.records import Photo
 from sightlore.concepts.review import review as suggest
 from sightlore.web.orders import check_fields, draft_config
 from sightlore.web.review.edits import ACTIONS, EDIT_FIELDS, Editor
-from sightlore.web.review.entry import Entry, Prediction
+from sightlore.web.review.entry import Entry, Prediction, photo_id
 from sightlore.web.review.store import Store
 from sightlore.web.workspace import Missing, Workspace
 
@@ -115,7 +115,7 @@ class Review:
                 changes.append(
                     {"photo": entry.id, "before": asdict(before), "after": asdict(after)}
                 )
-            self.hold(edited, removals)
+            self.hold(edited, self._possible(removals))
             self.edited_at, self.error = time.monotonic(), ""
             if self.facts.get("restored"):
                 self.note(restored=False)
@@ -169,6 +169,18 @@ class Review:
     def is_pending(self, entry: Entry) -> bool:
         """No model has been run on it yet."""
         return self.is_stale(entry) and not entry.prediction.model
+
+    def _possible(self, removals: dict[str, bool]) -> dict[str, bool]:
+        def reason(name: str) -> str:
+            return self.entries[photo_id(name)].labelled(self.policy).left_out
+
+        possible = {k: gone for k, gone in removals.items() if gone or reason(k) == "excluded"}
+        if not possible and (stuck := next(filter(reason, removals), None)):
+            raise SightloreError(
+                f"You did not leave out {stuck} itself ({reason(stuck)}). Check it in the editor, "
+                "or restore what it went with."
+            )
+        return possible
 
     def _known(self, entry: Entry) -> Annotations | None:
         digest = entry.digest or ""
