@@ -14,6 +14,9 @@ PUBLIC_MODULES = ("sightlore", "sightlore.fewshot", "sightlore.progress", "sight
 PUBLIC_MEMBERS = {
     "Model": "path concepts unlearned dropped_photos atlas fast detect detect_each evaluate "
     "similar nearest group",
+    "Detections": "counts to_pandas to_csv to_supervision",
+    "Result": "number seconds draw to_pandas to_csv to_supervision",
+    "Results": "close to_pandas to_csv",
     "Recogniser": "classes report predict predict_each evaluate view export",
     "ProgressModel": "path facts score score_each fold tidy export",
     "Examples": "images labels",
@@ -69,4 +72,5 @@ def _python() -> Iterator[str]:
             options = {"heading": name, "toc_label": name}
             if name in PUBLIC_MEMBERS:
                 options["members"] = PUBLIC_MEMBERS[name].split()
+                options["inherited_members"] = options["members"]
             yield f"::: {path}.{name}\n    options: {json.dumps(options)}"

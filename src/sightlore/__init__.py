@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         Variant,
     )
     from sightlore.concepts.reports.drawing import draw
+    from sightlore.concepts.results import Detections, Result, Results
     from sightlore.concepts.review import Suggestion, review
     from sightlore.concepts.revise import revise
     from sightlore.concepts.text.shards import fetch_ngrams
@@ -40,6 +41,7 @@ __all__ = [
     "ConceptScores",
     "Confusion",
     "Detection",
+    "Detections",
     "Estimate",
     "Evaluation",
     "Example",
@@ -50,6 +52,8 @@ __all__ = [
     "Part",
     "PhotoDetections",
     "Reporter",
+    "Result",
+    "Results",
     "SightloreError",
     "Suggestion",
     "Timeline",
@@ -98,6 +102,9 @@ _HOMES = {
     "serve": "web.server",
     "Concept": "concepts.records",
     "Detection": "concepts.records",
+    "Detections": "concepts.results",
+    "Result": "concepts.results",
+    "Results": "concepts.results",
     "Evaluation": "concepts.datasets.scoring",
     "Model": "concepts.model",
     "PhotoDetections": "concepts.records",

@@ -81,12 +81,9 @@ class DrawingFolder:
 
     def add(self, found: PhotoDetections) -> None:
         file = Path(str(found.file))
-        stem = file.stem[:60] + (f"-{found.frame.number:06}" if found.frame else "")
         jpeg = io.BytesIO()
-        draw(found.frame.image if found.frame else file, found.detections).save(
-            jpeg, "JPEG", quality=90, comment=SIGNATURE
-        )
-        write_whole({self.claim(stem, ".jpg"): jpeg.getvalue()}, durable=False)
+        draw(file, found.detections).save(jpeg, "JPEG", quality=90, comment=SIGNATURE)
+        write_whole({self.claim(file.stem[:60], ".jpg"): jpeg.getvalue()}, durable=False)
 
     def claim(self, stem: str, suffix: str) -> Path:
         """A place for a drawing, which must have SIGNATURE near its start or at its end."""
