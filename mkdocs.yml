@@ -57,6 +57,7 @@ nav:
       - boxes.md
       - correcting.md
       - detecting.md
+      - video.md
       - actions.md
       - comparing.md
       - evaluating.md

@@ -35,7 +35,7 @@ def add_commands(commands: Commands) -> None:
     add(
         "--from",
         dest="source",
-        help=f"a folder, an index, or {', '.join(defaults.SERVICES)} (default: commons)",
+        help=f"a folder, a video, an index, or {', '.join(defaults.SERVICES)} (default: commons)",
     )
     add("--out", metavar="MODEL", help="the model's folder (default: named after the concepts)")
     _add_corrections(parser)
