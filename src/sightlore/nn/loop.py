@@ -31,6 +31,8 @@ class Schedule:
     # Of the rate, for parameters whose names start so. Pre-trained ones move less.
     shares: Mapping[str, float] = field(default_factory=dict)
     muon: bool = True
+    # A time to fill. Each of the `steps` then lasts its share of it, and takes as many as fit.
+    seconds: float | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.steps < 1:
@@ -66,33 +68,41 @@ def train(
             count.zero_()
     optimiser, cache = (
         Optimiser(module, schedule.decay, schedule.shares, schedule.muon),
-        Cache("training"),
+        Cache("training-2"),
     )
     start = [tensor.numpy() for tensor in tensors_of(module).values()] if resume else []
     key = digest(resume, schedule, *start)
     # Plain numbers: a small tensor kept from each step would pin that step's freed memory.
     history: list[list[float]] = []
+    taken = 0
     if resume and (stored := cache.get(key)):
         tensors = safetensors.load(stored)
         module.load_state_dict(strip_prefix("module.", tensors))
         for name, value in strip_prefix("optimiser.", tensors).items():
             optimiser.state[name].copy_(value)
         history = tensors["history"].tolist()
+        taken = int(tensors["taken"])
         reporter.note(f"Resuming after step {len(history)} of {schedule.steps}.")
 
     def save() -> None:
         state = {f"optimiser.{k}": v.cpu().contiguous() for k, v in optimiser.state.items()}
         state |= tensors_of(module, "module.") | {"history": torch.tensor(history)}
+        state["taken"] = torch.tensor(taken)
         cache.put(key, safetensors.save(state))
 
-    saved, remaining = time.monotonic(), range(len(history), schedule.steps)
+    started = saved = time.monotonic()
+    remaining, share = range(len(history), schedule.steps), (schedule.seconds or 0) / schedule.steps
     for step in reporter.track(remaining, label, len(remaining)):
-        reporter.check()
-        module.train()
-        with seeded(schedule.seed, step) as rng:
-            parts = losses(rng).reshape(-1)
-        torch.autograd.backward(parts.sum())
-        optimiser.step(step, schedule.rate_at(step))
+        while True:
+            reporter.check()
+            module.train()
+            with seeded(schedule.seed, taken) as rng:
+                parts = losses(rng).reshape(-1)
+            torch.autograd.backward(parts.sum())
+            optimiser.step(taken, schedule.rate_at(step))
+            taken += 1
+            if time.monotonic() - started >= share * (step + 1 - remaining.start):
+                break
         history.append(parts.tolist())
         if on_step:
             on_step(step + 1)

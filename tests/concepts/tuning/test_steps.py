@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from sightlore.common.targets import Targets
 from sightlore.concepts.ensemble.fusion import Labelled
-from sightlore.concepts.training.supervision import Outcomes, Targets, nested_pairs
+from sightlore.concepts.training.supervision import Outcomes, nested_pairs
 from sightlore.concepts.tuning.augmentation import CROP, Crops
 from sightlore.concepts.tuning.pseudo_labels import ABSENT, PRESENT, UNKNOWN, pseudo_label
 from sightlore.concepts.tuning.scenes import choose_tiling, cut_scenes

@@ -14,13 +14,13 @@ from torch import nn
 from sightlore.common.arrays import Floats, at_least, namespace
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
 from sightlore.concepts.encoders.owlvit.feature_map import Tokens
-from sightlore.concepts.ensemble.dense import MULTIPLE, DenseNetwork
 from sightlore.concepts.ensemble.fusion import Candidates, Labelled, decide, fuse
 from sightlore.concepts.ensemble.settings import DENSE, TOKEN_HEAD, EnsembleSettings, StoredEnsemble
 from sightlore.concepts.ensemble.tiles import TileGrid
 from sightlore.concepts.ensemble.token_head import TokenHead
 from sightlore.concepts.features.encoder import Encoder
 from sightlore.media.resizing import crop, resize
+from sightlore.nn.dense import MULTIPLE, DenseNetwork
 from sightlore.nn.devices import autocast_context, device, seeded, to_device
 from sightlore.nn.tensors import tensors_of
 

@@ -12,13 +12,13 @@ from sightlore.common.reporting import Reporter
 from sightlore.concepts.detection.objects import TunedBoxes
 from sightlore.concepts.encoders.onnx_graph import OPSET
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
-from sightlore.concepts.ensemble.dense import MULTIPLE, DenseNetwork
 from sightlore.concepts.ensemble.detector import Ensemble
 from sightlore.concepts.ensemble.inference import by_concept
 from sightlore.concepts.ensemble.settings import TOKEN_HEAD
 from sightlore.concepts.ensemble.tiles import TileGrid
 from sightlore.concepts.export.onnx_ops import run_network
 from sightlore.concepts.features.encoder import Encoder
+from sightlore.nn.dense import MULTIPLE, DenseNetwork
 from sightlore.nn.export import to_onnx
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from sightlore.common.arrays import Bools, sigmoid
 from sightlore.common.boxes import iou
+from sightlore.common.targets import Targets
 from sightlore.concepts.detection.detector import Qualifier
 from sightlore.concepts.detection.suppression import Overlaps, suppress_duplicates
 from sightlore.concepts.features.linear import Linear
@@ -22,7 +23,6 @@ from sightlore.concepts.training.samples import Regulariser, Samples
 from sightlore.concepts.training.selection import MIN_PHOTOS
 from sightlore.concepts.training.supervision import (
     Outcomes,
-    Targets,
     judge,
     known_samples,
     targets_of,

@@ -8,6 +8,7 @@ import numpy as np
 from sightlore.common.arrays import Floats, Ints
 from sightlore.common.boxes import containment, iou
 from sightlore.common.defaults import MIN_SCORE
+from sightlore.common.targets import Targets
 from sightlore.concepts.annotations import SAME_OBJECT_IOU, DrawnBox
 from sightlore.concepts.datasets.matching import IGNORED, match, precision_and_recall
 from sightlore.concepts.features.table import RegionTable
@@ -19,29 +20,6 @@ from sightlore.concepts.training.samples import Samples
 FITS, MISSES = 0.5, 0.3  # IoU of a region with a box: it stands for the box, or is something else
 OBJECTNESS_WEIGHT = 0.03  # of regions that fit about as well, the most object-like stands for a box
 SAME_PLACE, NESTED_IOU = 0.7, 0.6
-
-
-@dataclass(frozen=True)
-class Targets:
-    """One photo's, as fractions of it."""
-
-    boxes: Floats
-    labels: Ints
-    ignored: Floats  # neither wanted nor wrong
-    rejected: Floats
-    rejected_labels: Ints
-    complete: bool
-
-    @classmethod
-    def none(cls) -> "Targets":
-        boxes, labels = np.empty((0, 4)), np.empty(0, int)
-        return cls(boxes, labels, boxes, boxes, labels, False)
-
-    def wrong_for(self, label: int) -> Floats:
-        """Boxes known not to be of it: those rejected, and those of other concepts."""
-        others, own = self.boxes[self.labels != label], self.boxes[self.labels == label]
-        others = others[~(iou(others, own) > FITS).any(axis=1)]
-        return np.vstack([self.rejected[self.rejected_labels == label], others])
 
 
 def targets_of(collection: Collection, terms: Sequence[Term]) -> dict[int, Targets]:

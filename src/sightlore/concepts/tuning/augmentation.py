@@ -9,10 +9,10 @@ from PIL import Image
 
 from sightlore.common.arrays import Floats
 from sightlore.common.boxes import containment
-from sightlore.concepts.training.supervision import Targets
-from sightlore.concepts.tuning.scenes import ENOUGH_BOXES, Scene, chances_of, clipped
+from sightlore.common.targets import Targets, clipped
+from sightlore.concepts.tuning.scenes import ENOUGH_BOXES, Scene, chances_of
+from sightlore.nn.dense_training import CROP
 
-CROP = 192  # pixels
 LOG_ZOOM, LOG_STRETCH = 0.5, 0.12
 QUARTER_TURNS, TILTS, LARGEST_TILT = 0.5, 0.5, 0.6  # two chances, and radians
 PASTING, MOST_PASTED = 0.8, 4

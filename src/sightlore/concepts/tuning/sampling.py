@@ -6,10 +6,10 @@ import numpy as np
 
 from sightlore.common.arrays import spread
 from sightlore.common.parallel import core_count, map_in_order
+from sightlore.common.targets import Targets
 from sightlore.concepts.ensemble.settings import Tiling
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.collection import TrainingRun
-from sightlore.concepts.training.supervision import Targets
 from sightlore.concepts.tuning.scenes import Scene, cut_scenes
 from sightlore.media.archives import is_present
 

@@ -9,9 +9,9 @@ from PIL import Image
 
 from sightlore.common.arrays import Floats
 from sightlore.common.boxes import area
+from sightlore.common.targets import Targets, clipped
 from sightlore.concepts.ensemble.settings import Tiling
 from sightlore.concepts.ensemble.tiles import TileGrid
-from sightlore.concepts.training.supervision import Targets
 from sightlore.media.images import held_picture, image_digest
 from sightlore.nn.loop import digest
 
@@ -22,7 +22,6 @@ MOST_ENLARGEMENT = 2.5
 TOKEN_SIDE = 768
 # What a person boxed gets at least this share of the training, or less if the boxes are few.
 DRAWN_SHARE, ENOUGH_BOXES = 0.5, 15
-LEAST_VISIBLE = 0.4  # of a box that an edge cuts; with less it is neither wanted nor wrong
 
 
 @dataclass(frozen=True)
@@ -113,23 +112,6 @@ def within(targets: Targets, window: Floats) -> Targets:
             ignored=moved(targets.ignored),
             rejected=moved(targets.rejected),
         )
-    )
-
-
-def clipped(targets: Targets) -> Targets:
-    boxes, ignored, rejected = (
-        each.clip(0, 1) for each in (targets.boxes, targets.ignored, targets.rejected)
-    )
-    visible = area(boxes) / np.maximum(area(targets.boxes), 1e-12)
-    kept, ignored = visible >= LEAST_VISIBLE, np.vstack([ignored, boxes[visible < LEAST_VISIBLE]])
-    shown = area(rejected) > 0.5 * area(targets.rejected)
-    return Targets(
-        boxes[kept],
-        targets.labels[kept],
-        ignored[area(ignored) > 0],
-        rejected[shown],
-        targets.rejected_labels[shown],
-        targets.complete,
     )
 
 

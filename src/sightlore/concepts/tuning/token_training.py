@@ -14,14 +14,14 @@ from sightlore.common.boxes import iou
 from sightlore.common.cache import Cache
 from sightlore.common.parallel import map_in_order
 from sightlore.common.reporting import Reporter
+from sightlore.common.targets import Targets
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
 from sightlore.concepts.encoders.owlvit.feature_map import Tokens
 from sightlore.concepts.ensemble.token_head import TokenHead
 from sightlore.concepts.features.extraction import stream_count
 from sightlore.concepts.features.linear import Linear
-from sightlore.concepts.training.supervision import Targets
-from sightlore.concepts.tuning.losses import overlaps, quality, quality_focal_loss
 from sightlore.concepts.tuning.scenes import Scene, chances_of, scenes_digest, within
+from sightlore.nn.box_losses import overlaps, quality, quality_focal_loss
 from sightlore.nn.devices import autocast_context, device
 from sightlore.nn.loop import Schedule, train
 

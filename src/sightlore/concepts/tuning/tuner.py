@@ -12,8 +12,8 @@ from torch import nn
 from sightlore.common import defaults
 from sightlore.common.arrays import Ints
 from sightlore.common.cache import Cache
+from sightlore.common.targets import Targets
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
-from sightlore.concepts.ensemble.dense import DenseNetwork
 from sightlore.concepts.ensemble.detector import Ensemble, dense_candidates, token_candidates
 from sightlore.concepts.ensemble.fusion import (
     Candidates,
@@ -36,8 +36,8 @@ from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.collection import TrainingRun
 from sightlore.concepts.training.presence import has_background
 from sightlore.concepts.training.results import Localisation
-from sightlore.concepts.training.supervision import Outcomes, Targets, nested_pairs, targets_of
-from sightlore.concepts.tuning.dense_training import train_dense
+from sightlore.concepts.training.supervision import Outcomes, nested_pairs, targets_of
+from sightlore.concepts.tuning.augmentation import Crops
 from sightlore.concepts.tuning.pseudo_labels import ABSENT, pseudo_label, trusted_tags
 from sightlore.concepts.tuning.relabelling import relabel
 from sightlore.concepts.tuning.sampling import (
@@ -47,7 +47,7 @@ from sightlore.concepts.tuning.sampling import (
     scenes_of,
     unboxed_photos,
 )
-from sightlore.concepts.tuning.scenes import Scene, choose_tiling
+from sightlore.concepts.tuning.scenes import Scene, choose_tiling, scenes_digest
 from sightlore.concepts.tuning.token_training import (
     WINDOWS,
     TokenStore,
@@ -63,6 +63,8 @@ from sightlore.concepts.tuning.validation import (
     choose_threshold,
     outcomes_of,
 )
+from sightlore.nn.dense import DenseNetwork
+from sightlore.nn.dense_training import train_dense
 from sightlore.nn.devices import seeded
 from sightlore.nn.loop import digest
 from sightlore.nn.resnet import pretrained_resnet18
@@ -157,9 +159,9 @@ class Tuner:
 
     def train_dense(self, drawn: list[Scene], guessed: list[Scene], steps: int) -> None:
         if isinstance(network := dict(self.members).get(DENSE), DenseNetwork):
-            train_dense(
-                network, drawn, guessed, self.settings.tiling.side, steps, self._run.reporter
-            )
+            side = self.settings.tiling.side
+            crops, resume = Crops(drawn, guessed, side), scenes_digest(side, drawn, guessed)
+            train_dense(network, crops.draw, steps, self._run.reporter, resume=resume)
 
     def validate(self, held: list[Scene]) -> list[Labelled]:
         """Sets the members' shares and the calibration, and drops a member that is of no use."""

@@ -1,4 +1,4 @@
-"""What both members are trained by."""
+"""What detectors are trained by."""
 
 import torch
 from torch import Tensor

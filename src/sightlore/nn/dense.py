@@ -1,6 +1,6 @@
 """A one-stage detector: ResNet-18's first three stages, and a box and scores at every 8th pixel.
 
-It needs no proposals, so it finds what the encoder has no box for.
+It needs no proposals, so it finds what an encoder has no box for.
 """
 
 from collections.abc import Sequence

@@ -1,6 +1,6 @@
 """Training the dense network."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -10,15 +10,13 @@ from torch.nn import functional
 from sightlore.common.arrays import Bools, Floats
 from sightlore.common.boxes import iou
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.ensemble.dense import STRIDE, DenseNetwork
-from sightlore.concepts.training.supervision import Targets
-from sightlore.concepts.tuning.augmentation import CROP, Crops
-from sightlore.concepts.tuning.losses import overlaps, quality, quality_focal_loss
-from sightlore.concepts.tuning.scenes import Scene, scenes_digest
+from sightlore.common.targets import Targets
+from sightlore.nn.box_losses import overlaps, quality, quality_focal_loss
+from sightlore.nn.dense import STRIDE, DenseNetwork
 from sightlore.nn.devices import autocast_context, device
 from sightlore.nn.loop import Schedule, train
 
-BATCH = 8
+CROP, BATCH = 192, 8
 RATE, BACKBONE_SHARE = 2e-3, 0.5
 SPREAD, LEAST_SPREAD = 0.17, 0.45  # of an object's heat: as a share of its side, and of a cell's
 WARM = 0.25  # cells with more of an object's heat are to find it
@@ -26,18 +24,22 @@ OBJECT_WEIGHT, BACKGROUND_WEIGHT, CLASS_WEIGHT, BOX_WEIGHT = 3.0, 0.5, 0.5, 2.0
 _CELLS = (np.indices((CROP // STRIDE,) * 2)[::-1].reshape(2, -1).T + 0.5) * STRIDE / CROP  # x, y
 
 
+DrawCrop = Callable[[np.random.Generator], tuple[np.ndarray, Targets]]  # RGB, CROP pixels square
+
+
 def train_dense(
     network: DenseNetwork,
-    drawn: Sequence[Scene],
-    guessed: Sequence[Scene],
-    side: int,
+    draw: DrawCrop,
     steps: int,
     reporter: Reporter,
+    *,
+    resume: str | None = None,
+    seconds: float | None = None,
 ) -> None:
-    crops = Crops(drawn, guessed, side)
+    """See `train` and `Schedule` for the options."""
 
     def loss(rng: np.random.Generator) -> Tensor:
-        pixels, targets = zip(*(crops.draw(rng) for _ in range(BATCH)), strict=True)
+        pixels, targets = zip(*(draw(rng) for _ in range(BATCH)), strict=True)
         with autocast_context():
             maps = network.maps(torch.tensor(np.stack(pixels), device=device()))
         boxes, logits = (each.flatten(2).mT for each in maps)
@@ -48,8 +50,9 @@ def train_dense(
             *(torch.tensor(np.stack(c), device=device()).float() for c in cells),
         )
 
-    schedule = Schedule(steps, RATE, shares={"backbone": BACKBONE_SHARE}, muon=False)
-    resume = scenes_digest(side, drawn, guessed)
+    schedule = Schedule(
+        steps, RATE, shares={"backbone": BACKBONE_SHARE}, muon=False, seconds=seconds
+    )
     train(network, loss, schedule, reporter, label="Training the dense detector", resume=resume)
 
 
