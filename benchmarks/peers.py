@@ -9,7 +9,7 @@ from common import scratch
 from PIL import Image
 
 from sightlore.common.parallel import core_count
-from sightlore.concepts.encoders.runtime import CPU_FLOAT, open_session
+from sightlore.pretrained.runtime import CPU_FLOAT, open_session
 
 NAME = "google/owlvit-base-patch32"
 PEERS = ("fp32", "bf16", "export")

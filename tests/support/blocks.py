@@ -15,7 +15,6 @@ from sightlore.common.arrays import unit
 from sightlore.common.boxes import iou
 from sightlore.concepts import model
 from sightlore.concepts.encoders import registry
-from sightlore.concepts.encoders.checkpoint import Checkpoint
 from sightlore.concepts.encoders.owlvit.encoder import SCALES
 from sightlore.concepts.encoders.owlvit.feature_map import text_weights
 from sightlore.concepts.features.encoder import Proposals
@@ -23,6 +22,7 @@ from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.regions import Features, Regions
 from sightlore.concepts.training import collection
 from sightlore.media.images import open_picture
+from sightlore.pretrained.checkpoint import Checkpoint
 
 KINDS = ("dog", "cat", "cow", "car")
 STYLES = ("black", "white", "spotted")

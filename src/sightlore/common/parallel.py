@@ -6,12 +6,18 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+MAX_STREAMS = 8  # each holds a decoded photo and a pass of the network
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def stream_count(photos: int) -> int:
+    return max(1, min(photos, core_count(), MAX_STREAMS))
 
 
 def map_in_order(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:

@@ -14,11 +14,12 @@ from sightlore.common.arguments import require_one_of
 from sightlore.common.defaults import FRAMES_A_SECOND, TRACKED_FRAMES_A_SECOND
 from sightlore.common.errors import SightloreError, UnreadableImage
 from sightlore.common.files import natural_key, safe_name
+from sightlore.common.parallel import MAX_STREAMS, stream_count
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.features.extraction import MAX_STREAMS, PhotoInput, stream_count
 from sightlore.concepts.records import PhotoDetections
 from sightlore.concepts.results import Clip, Result, Results
 from sightlore.media.collection import each_readable, media_in
+from sightlore.media.images import PhotoInput
 from sightlore.media.in_memory import CHANNEL_ORDERS, as_photo
 from sightlore.media.live import LiveSource
 from sightlore.media.video import is_video, quiet_opencv, read_frames

@@ -25,7 +25,7 @@ from sightlore.concepts.detection.labelling import NetworkOutputs, label_photo
 from sightlore.concepts.detection.second_look import look_again
 from sightlore.concepts.encoders.registry import open_encoder, open_second_opinion
 from sightlore.concepts.features.encoder import Encoder, SecondOpinion
-from sightlore.concepts.features.extraction import PhotoInput, extract_regions
+from sightlore.concepts.features.extraction import extract_regions
 from sightlore.concepts.features.index import Index
 from sightlore.concepts.features.regions import EncodedPhoto
 from sightlore.concepts.records import (
@@ -37,7 +37,7 @@ from sightlore.concepts.records import (
 )
 from sightlore.concepts.reports.notebook import model_html
 from sightlore.concepts.results import Detections, Results
-from sightlore.media.images import image_digest
+from sightlore.media.images import PhotoInput, image_digest
 from sightlore.media.in_memory import ImageLike
 
 if TYPE_CHECKING:

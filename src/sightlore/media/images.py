@@ -42,6 +42,8 @@ _TURNS = {  # by EXIF orientation; from 5 on they swap width and height
     8: Image.Transpose.ROTATE_90,
 }
 
+PhotoInput = Path | bytes | Image.Image
+
 
 @dataclass(frozen=True)
 class Picture:

@@ -10,13 +10,13 @@ from skimage import data
 
 from sightlore.common.arrays import unit
 from sightlore.common.boxes import iou
-from sightlore.concepts.encoders.checkpoint import find_checkpoint
 from sightlore.concepts.encoders.owlvit.text_tower import MAX_TOKENS
 from sightlore.concepts.encoders.owlvit.tokenizer import clip_tokenizer
-from sightlore.concepts.encoders.runtime import CPU_FLOAT, open_session
 from sightlore.concepts.features.extraction import encode_photo
 from sightlore.media.images import open_picture
 from sightlore.media.resizing import cut_patches
+from sightlore.pretrained.checkpoint import find_checkpoint
+from sightlore.pretrained.runtime import CPU_FLOAT, open_session
 
 pytestmark = pytest.mark.usefixtures("real_cache")
 PHOTO = Image.fromarray(data.astronaut())

@@ -13,11 +13,11 @@ from skimage import data
 import sightlore
 from sightlore.common.boxes import iou
 from sightlore.common.hub import REVISIONS
-from sightlore.concepts.encoders.checkpoint import find_checkpoint
-from sightlore.concepts.encoders.transformer import spreading_rotation
 from sightlore.concepts.features.encoder import Proposals
 from sightlore.concepts.features.extraction import encode_photo
 from sightlore.media.images import open_picture
+from sightlore.pretrained.checkpoint import find_checkpoint
+from sightlore.pretrained.transformer import spreading_rotation
 
 pytestmark = pytest.mark.usefixtures("real_cache")
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from sightlore.common.arrays import Floats, sigmoid
 from sightlore.concepts.features.encoder import SecondOpinion
-from sightlore.concepts.features.extraction import PhotoInput
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.records import PhotoDetections
+from sightlore.media.images import PhotoInput
 
 IN_CONTEXT, ALONE = 1.6, 1.2  # a crop's side, as a multiple of its box's
 LEAST_HALF_SIDE = 0.02  # of the photo's longer side

@@ -6,9 +6,9 @@ import threading
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import stamp
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.encoders.checkpoint import DINOV2, Checkpoint, find_checkpoint, find_siglip
-from sightlore.concepts.encoders.runtime import Runtime, choose_runtime
 from sightlore.concepts.features.encoder import Encoder, SecondOpinion
+from sightlore.pretrained.checkpoint import DINOV2, Checkpoint, find_checkpoint, find_siglip
+from sightlore.pretrained.runtime import Runtime, choose_runtime
 
 SECOND_OPINION = "google/siglip-base-patch16-224"
 
@@ -29,7 +29,7 @@ def open_encoder(name: str, reporter: Reporter, fast: bool = False) -> Encoder:
 
 def open_second_opinion(reporter: Reporter) -> SecondOpinion | None:
     """None if it is turned off, or if the usual one cannot be fetched."""
-    from sightlore.concepts.encoders.siglip.encoder import Siglip
+    from sightlore.pretrained.siglip.encoder import Siglip
 
     if (chosen := os.environ.get("SIGHTLORE_SECOND_OPINION")) == "off":
         return None

@@ -6,7 +6,7 @@ import torch
 from threadpoolctl import ThreadpoolController
 
 from sightlore.common.errors import UnreadableImage
-from sightlore.common.parallel import core_count, map_in_order
+from sightlore.common.parallel import core_count, map_in_order, stream_count
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.detection.labelling import NetworkOutputs
 from sightlore.concepts.detection.objects import TunedBoxes
@@ -15,8 +15,7 @@ from sightlore.concepts.ensemble.detector import Ensemble
 from sightlore.concepts.ensemble.fusion import Labelled
 from sightlore.concepts.ensemble.settings import TOKEN_HEAD
 from sightlore.concepts.features.encoder import Encoder
-from sightlore.concepts.features.extraction import PhotoInput, stream_count
-from sightlore.media.images import held_picture
+from sightlore.media.images import PhotoInput, held_picture
 
 
 def detect_all(

@@ -10,7 +10,6 @@ from torch import nn
 
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.detection.objects import TunedBoxes
-from sightlore.concepts.encoders.onnx_graph import OPSET
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
 from sightlore.concepts.ensemble.detector import Ensemble
 from sightlore.concepts.ensemble.inference import by_concept
@@ -20,6 +19,7 @@ from sightlore.concepts.export.onnx_ops import run_network
 from sightlore.concepts.features.encoder import Encoder
 from sightlore.nn.dense import MULTIPLE, DenseNetwork
 from sightlore.nn.export import to_onnx
+from sightlore.pretrained.onnx_graph import OPSET
 
 
 def trace_ensemble(

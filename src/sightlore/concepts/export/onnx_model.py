@@ -15,9 +15,9 @@ from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.detection.objects import TunedBoxes, find_objects
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
-from sightlore.concepts.encoders.runtime import import_onnxruntime
 from sightlore.concepts.export.onnx_ops import run_network
 from sightlore.concepts.model import Model
+from sightlore.pretrained.runtime import import_onnxruntime
 
 
 def onnx_model(model: Model, min_score: float, reporter: Reporter) -> bytes:

@@ -5,21 +5,15 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PIL import Image
-
 from sightlore.common.cache import Cache
 from sightlore.common.errors import UnreadableImage
-from sightlore.common.parallel import core_count, map_in_order
+from sightlore.common.parallel import MAX_STREAMS, map_in_order, stream_count
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.features.encoder import Encoder
 from sightlore.concepts.features.index import Index
 from sightlore.concepts.features.regions import EncodedPhoto, Regions
 from sightlore.concepts.features.strips import regions_in_pieces
-from sightlore.media.images import Picture, image_digest, open_picture
-
-MAX_STREAMS = 8  # each holds a decoded photo and a pass of the network
-
-PhotoInput = Path | bytes | Image.Image
+from sightlore.media.images import PhotoInput, Picture, image_digest, open_picture
 
 
 def extract_regions(
@@ -67,10 +61,6 @@ def prefetch_regions(arrivals: Iterable[Path], encoder: Encoder, reporter: Repor
     pending = (path for path in arrivals if not _is_stored(path, cache))
     for _ in map_in_order(extract, pending, streams):
         pass
-
-
-def stream_count(photos: int) -> int:
-    return max(1, min(photos, core_count(), MAX_STREAMS))
 
 
 def encode_photo(image: PhotoInput, encoder: Encoder, streams: int) -> EncodedPhoto:

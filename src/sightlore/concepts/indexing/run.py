@@ -10,10 +10,9 @@ from pathlib import Path
 from sightlore.common import defaults
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, require_vacant
-from sightlore.common.parallel import map_in_order
+from sightlore.common.parallel import map_in_order, stream_count
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders.registry import open_encoder
-from sightlore.concepts.features.extraction import stream_count
 from sightlore.concepts.features.index import FILE as INDEX_FILE
 from sightlore.concepts.features.index import (
     Entry,

@@ -12,13 +12,12 @@ from torch import Tensor
 from sightlore.common.arrays import Floats
 from sightlore.common.boxes import iou
 from sightlore.common.cache import Cache
-from sightlore.common.parallel import map_in_order
+from sightlore.common.parallel import map_in_order, stream_count
 from sightlore.common.reporting import Reporter
 from sightlore.common.targets import Targets
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
 from sightlore.concepts.encoders.owlvit.feature_map import Tokens
 from sightlore.concepts.ensemble.token_head import TokenHead
-from sightlore.concepts.features.extraction import stream_count
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.tuning.scenes import Scene, chances_of, scenes_digest, within
 from sightlore.nn.box_losses import overlaps, quality, quality_focal_loss

@@ -9,14 +9,14 @@ import numpy as np
 from sightlore.common.arrays import Floats
 from sightlore.common.cache import file_digest
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.encoders.checkpoint import Checkpoint
 from sightlore.concepts.encoders.dinov2.feature_map import Dinov2Map
-from sightlore.concepts.encoders.runtime import OnnxModel, Runtime
 from sightlore.concepts.features.linear import Calibration, Linear
 from sightlore.concepts.features.regions import Features
 from sightlore.concepts.features.scales import Scales, TextScales
 from sightlore.media.images import Picture
 from sightlore.media.resizing import cut_patches
+from sightlore.pretrained.checkpoint import Checkpoint
+from sightlore.pretrained.runtime import OnnxModel, Runtime
 
 RECIPE, LAYOUT = 1, 1  # see OWL-ViT's
 PATCHES, FAST_PATCHES = 640, 256

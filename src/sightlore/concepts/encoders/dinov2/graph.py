@@ -6,8 +6,8 @@ import numpy as np
 from onnx import TensorProto
 
 from sightlore.common.arrays import Floats
-from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
-from sightlore.concepts.encoders.transformer import Block, StateDict, spreading_rotation
+from sightlore.pretrained.onnx_graph import Affine, Graph, ints
+from sightlore.pretrained.transformer import Block, StateDict, spreading_rotation
 
 PIXEL_MEAN, PIXEL_STD = 255 * np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
 # What `Block` asks for: the published name, and the scale that follows that layer.

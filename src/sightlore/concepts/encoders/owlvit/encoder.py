@@ -9,14 +9,14 @@ from PIL import Image
 from sightlore.common.arrays import Floats, Ints, namespace, unit
 from sightlore.common.cache import file_digest
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.encoders.checkpoint import Checkpoint
 from sightlore.concepts.encoders.owlvit.feature_map import OwlVitMap, Tokens, text_weights
 from sightlore.concepts.encoders.owlvit.text_tower import embed_texts
-from sightlore.concepts.encoders.runtime import OnnxModel, Run, Runtime
 from sightlore.concepts.features.linear import Calibration, Linear
 from sightlore.concepts.features.scales import Scales, TextScales
 from sightlore.media.images import Picture
 from sightlore.media.resizing import cut_patches
+from sightlore.pretrained.checkpoint import Checkpoint
+from sightlore.pretrained.runtime import OnnxModel, Run, Runtime
 
 # Raise RECIPE when the graphs, the resizing or the proposals change, so that caches and indexes are
 # made again. Raise LAYOUT as well when the features change their meaning, which models depend on.

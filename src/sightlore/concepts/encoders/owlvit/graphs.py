@@ -6,8 +6,8 @@ import numpy as np
 
 from sightlore.common.arrays import Floats
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
-from sightlore.concepts.encoders.transformer import Block, StateDict, spreading_rotation
+from sightlore.pretrained.onnx_graph import Affine, Graph, ints
+from sightlore.pretrained.transformer import Block, StateDict, spreading_rotation
 
 PIXEL_MEAN = np.array([0.48145466, 0.4578275, 0.40821073]) * 255
 PIXEL_STD = np.array([0.26862954, 0.26130258, 0.27577711]) * 255

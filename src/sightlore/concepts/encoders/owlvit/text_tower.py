@@ -9,8 +9,8 @@ from sightlore.common.arrays import Floats
 from sightlore.common.cache import Cache
 from sightlore.common.parallel import core_count
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.encoders.checkpoint import Checkpoint
-from sightlore.concepts.encoders.runtime import CPU_FLOAT, shared_session
+from sightlore.pretrained.checkpoint import Checkpoint
+from sightlore.pretrained.runtime import CPU_FLOAT, shared_session
 
 MAX_TOKENS = 16
 BATCH = 64

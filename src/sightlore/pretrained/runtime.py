@@ -109,7 +109,7 @@ def _cuda_works() -> bool:
     onnxruntime = import_onnxruntime()
     if CUDA.provider not in onnxruntime.get_available_providers():
         return False
-    from sightlore.concepts.encoders.onnx_graph import Graph
+    from sightlore.pretrained.onnx_graph import Graph
 
     onnxruntime.preload_dlls()
     graph = Graph(quantised=False)

@@ -12,14 +12,13 @@ from safetensors import safe_open
 from sightlore.common.arrays import Floats
 from sightlore.common.cache import Cache, file_digest
 from sightlore.common.files import read_json
-from sightlore.common.parallel import map_in_order
+from sightlore.common.parallel import map_in_order, stream_count
 from sightlore.common.reporting import Reporter
-from sightlore.concepts.encoders.checkpoint import Checkpoint
-from sightlore.concepts.encoders.runtime import OnnxModel, Run, Runtime
-from sightlore.concepts.encoders.siglip import graphs
-from sightlore.concepts.features.extraction import PhotoInput, stream_count
-from sightlore.media.images import image_digest, open_picture
+from sightlore.media.images import PhotoInput, image_digest, open_picture
 from sightlore.media.resizing import cut_patches
+from sightlore.pretrained.checkpoint import Checkpoint
+from sightlore.pretrained.runtime import OnnxModel, Run, Runtime
+from sightlore.pretrained.siglip import graphs
 
 RECIPE = 1  # see OWL-ViT's
 TEXT_LENGTH = 64  # it was trained with the padding attended to

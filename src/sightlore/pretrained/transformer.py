@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sightlore.common.arrays import Floats
-from sightlore.concepts.encoders.onnx_graph import Affine, Graph
+from sightlore.pretrained.onnx_graph import Affine, Graph
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from sightlore.common.hub import download
 from sightlore.common.reporting import Reporter
 
 if TYPE_CHECKING:
-    from sightlore.concepts.encoders.transformer import StateDict
+    from sightlore.pretrained.transformer import StateDict
 
 SHORT_NAMES = {
     "owlvit": "google/owlvit-base-patch32",
@@ -39,7 +39,7 @@ class Checkpoint:
 
     @contextmanager
     def weights(self) -> Iterator["StateDict"]:
-        from sightlore.concepts.encoders.transformer import StateDict
+        from sightlore.pretrained.transformer import StateDict
 
         try:
             with safe_open(self.weights_file, "numpy") as file:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sightlore.concepts.encoders.onnx_graph import Affine, Graph, ints
-from sightlore.concepts.encoders.transformer import Block, StateDict, spreading_rotation
+from sightlore.pretrained.onnx_graph import Affine, Graph, ints
+from sightlore.pretrained.transformer import Block, StateDict, spreading_rotation
 
 WIDTH, HEADS, LAYERS, PATCH, GRID = 768, 12, 12, 16, 14  # of the base models at 224 pixels
 

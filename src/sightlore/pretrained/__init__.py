@@ -1,0 +1,1 @@
+"""Published transformers as ONNX graphs, for both subjects: their files, runtime and SigLIP."""
