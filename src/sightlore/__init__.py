@@ -26,12 +26,12 @@ if TYPE_CHECKING:
         Unlearned,
         Variant,
     )
-    from sightlore.concepts.reports.drawing import draw
     from sightlore.concepts.results import Detections, Result, Results
     from sightlore.concepts.review import Suggestion, review
     from sightlore.concepts.revise import revise
     from sightlore.concepts.text.shards import fetch_ngrams
     from sightlore.concepts.timeline import Timeline, timeline
+    from sightlore.media.drawing import draw
     from sightlore.synthetic.demo import demo
     from sightlore.web.server import serve
 
@@ -110,7 +110,7 @@ _HOMES = {
     "PhotoDetections": "concepts.records",
     "Variant": "concepts.records",
     "demo": "synthetic.demo",
-    "draw": "concepts.reports.drawing",
+    "draw": "media.drawing",
     "learn": "concepts.learn",
     "load": "concepts.model",
 }

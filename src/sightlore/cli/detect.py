@@ -108,8 +108,8 @@ def _drawn(results: Iterator["Result"], place: Path | None) -> Generator["Result
     if not place:
         yield from results
         return
-    from sightlore.concepts.reports.drawing import DrawingFolder
     from sightlore.concepts.reports.video_drawing import drawn_video
+    from sightlore.media.drawing import DrawingFolder
 
     folder = DrawingFolder(place)
     for clip, own in groupby(results, lambda each: each.clip):
@@ -120,7 +120,7 @@ def _drawn(results: Iterator["Result"], place: Path | None) -> Generator["Result
                     add = add or held.enter_context(drawn_video(folder, clip.stem, each.frame))
                     add(each, each.frame)
                 else:
-                    folder.add(each)
+                    folder.add(Path(str(each.file)), each.detections)
                 yield each
 
 

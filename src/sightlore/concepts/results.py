@@ -16,8 +16,8 @@ from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike, write_whole
 from sightlore.common.spreadsheets import csv_lines
 from sightlore.concepts.records import Detection, PhotoDetections
-from sightlore.concepts.reports.drawing import draw
 from sightlore.concepts.reports.notebook import SHOWN_PHOTOS, detections_html
+from sightlore.media.drawing import draw
 
 if TYPE_CHECKING:
     import pandas

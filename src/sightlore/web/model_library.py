@@ -11,7 +11,7 @@ from sightlore.common.files import safe_name
 from sightlore.common.model_folder import MANIFEST
 from sightlore.concepts import storage
 from sightlore.concepts.json_views import Json
-from sightlore.concepts.reports.colours import concept_colours
+from sightlore.media.palette import concept_colours
 from sightlore.web.jobs import Queue
 from sightlore.web.messages import for_app
 from sightlore.web.review.store import FILE, Store

@@ -14,9 +14,9 @@ from sightlore.concepts.datasets.ground_truth import GroundTruth
 from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.json_views import Json
 from sightlore.concepts.records import Photo
-from sightlore.concepts.reports.colours import concept_colours
 from sightlore.concepts.sources.folder import FolderSource
 from sightlore.media.images import list_files
+from sightlore.media.palette import concept_colours
 from sightlore.web.messages import for_app
 from sightlore.web.pictures import size_of
 from sightlore.web.workspace import Workspace

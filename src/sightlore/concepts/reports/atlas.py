@@ -13,12 +13,12 @@ from selectolax.lexbor import LexborHTMLParser
 from sightlore.common.errors import UnreadableImage
 from sightlore.common.parallel import core_count, map_in_order
 from sightlore.concepts.records import Concept, DroppedPhoto, DroppedPhrase, Photo
-from sightlore.concepts.reports.colours import concept_colours
 from sightlore.concepts.reports.reasons import EXPLANATIONS, kind_of_reason
 from sightlore.concepts.reports.variance_graph import HEIGHT, WIDTH, variance_graph
 from sightlore.concepts.text.kinds import KINDS, PLAIN
 from sightlore.concepts.text.similarity import PhraseEmbeddings
 from sightlore.media.images import open_picture
+from sightlore.media.palette import concept_colours
 from sightlore.media.thumbnails import as_jpeg
 
 PHOTOS_SHOWN = 8

@@ -10,7 +10,7 @@ from pathlib import Path
 from sightlore.common.errors import UnreadableImage
 from sightlore.common.reporting import printable
 from sightlore.concepts.records import Concept, Detection, Unlearned
-from sightlore.concepts.reports.drawing import draw
+from sightlore.media.drawing import draw
 from sightlore.media.in_memory import ImageLike
 
 SHOWN_PHOTOS, SHOWN_ROWS = 4, 20

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from PIL import Image, ImageDraw, ImageFont
 
 from sightlore.concepts.records import PhotoDetections
-from sightlore.concepts.reports.drawing import SIGNATURE, DrawingFolder, draw
 from sightlore.concepts.reports.notebook import counts_text
+from sightlore.media.drawing import SIGNATURE, DrawingFolder, draw
 from sightlore.media.recording import recording
 from sightlore.media.video import Frame
 

@@ -10,8 +10,8 @@ from sightlore.common.errors import SightloreError
 from sightlore.concepts.datasets.items import LabelledPhoto
 from sightlore.concepts.json_views import Json
 from sightlore.concepts.records import Detection
-from sightlore.concepts.reports.colours import concept_colours
 from sightlore.concepts.reports.reasons import EXPLANATIONS, kind_of_reason
+from sightlore.media.palette import concept_colours
 from sightlore.web.messages import for_app
 from sightlore.web.review.entry import Entry, photo_id
 from sightlore.web.review.relearning import can_restore, unlearned_edits, unlearned_removals

@@ -10,7 +10,7 @@ from werkzeug import Response
 from sightlore.common import defaults
 from sightlore.common.errors import SightloreError
 from sightlore.concepts.json_views import Json, detections_view, model_view
-from sightlore.concepts.reports.colours import COLOURS, concept_colours
+from sightlore.media.palette import COLOURS, concept_colours
 from sightlore.web import model_library
 from sightlore.web.jobs import Queue
 from sightlore.web.messages import for_app

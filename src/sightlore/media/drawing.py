@@ -5,22 +5,44 @@ import zlib
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from sightlore.common.boxes import area, iou
 from sightlore.common.files import write_whole
-from sightlore.concepts.records import Box, Detection, PhotoDetections
-from sightlore.concepts.reports.colours import COLOURS
 from sightlore.media.images import open_picture
 from sightlore.media.in_memory import ImageLike, as_photo
+from sightlore.media.palette import COLOURS
 
 LABELS_SHARE = 0.1  # of the picture, so that a crowd is not hidden by its labels
 SIGNATURE = b"Drawn by Sightlore"
 
+Box = tuple[float, float, float, float]
 
-def draw(image: ImageLike, detections: Sequence[Detection]) -> Image.Image:
+
+class Boxed(Protocol):
+    @property
+    def box(self) -> Box: ...
+
+
+class Drawable(Boxed, Protocol):
+    """A detection of a concept, or of a symbol."""
+
+    @property
+    def concept(self) -> str: ...
+    @property
+    def variant(self) -> str: ...
+    @property
+    def score(self) -> float: ...
+    @property
+    def parts(self) -> Sequence[Boxed]: ...
+    @property
+    def track(self) -> int | None: ...
+
+
+def draw(image: ImageLike, detections: Sequence[Drawable]) -> Image.Image:
     """An upright copy of the photo, with each box and, as room allows, its variant and score."""
     canvas = open_picture(as_photo(image)).pixels
     if not detections:
@@ -79,10 +101,9 @@ class DrawingFolder:
         self._folder = folder
         self._written: set[str] = set()
 
-    def add(self, found: PhotoDetections) -> None:
-        file = Path(str(found.file))
+    def add(self, file: Path, detections: Sequence[Drawable]) -> None:
         jpeg = io.BytesIO()
-        draw(file, found.detections).save(jpeg, "JPEG", quality=90, comment=SIGNATURE)
+        draw(file, detections).save(jpeg, "JPEG", quality=90, comment=SIGNATURE)
         write_whole({self.claim(file.stem[:60], ".jpg"): jpeg.getvalue()}, durable=False)
 
     def claim(self, stem: str, suffix: str) -> Path:

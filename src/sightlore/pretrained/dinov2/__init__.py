@@ -1,0 +1,1 @@
+"""DINOv2: features of every patch, learned with no label or word."""
