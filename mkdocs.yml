@@ -62,6 +62,7 @@ nav:
       - comparing.md
       - evaluating.md
       - exports.md
+      - small-models.md
       - scale.md
       - app.md
   - Shapes:

@@ -18,6 +18,7 @@ from sightlore.concepts.datasets.scoring import match_labels, score_detections
 DOMAINS = ("blood-cells", "thermal-drone", "pcb-defects", "aquarium", "apples", "playing-cards")
 QUIET = sightlore.Reporter(quiet=True)
 REVIEWED, ROUNDS, TRIALS = 30, 3, 4
+PEER_PHOTOS = 8
 THRESHOLDS = np.arange(0.05, 1, 0.05)
 
 
@@ -93,12 +94,12 @@ class Domain:
         }
 
 
-def learned(domain: Domain, *options: object, out: Path | None) -> dict[str, float]:
+def learned(domain: Domain, *options: object, out: Path) -> dict[str, float]:
     model, seconds, memory = domain.learn(*options, out=out)
     return domain.score(model) | {"seconds": seconds, "GB": memory}
 
 
-def unboxed(domain: Domain, source: Path, *options: object, out: Path | None) -> dict[str, float]:
+def unboxed(domain: Domain, source: Path, *options: object, out: Path) -> dict[str, float]:
     """A concept that is refused scores 0."""
     try:
         return learned(domain, "--from", source, *options, out=out)
@@ -106,13 +107,43 @@ def unboxed(domain: Domain, source: Path, *options: object, out: Path | None) ->
         return dict.fromkeys(("mAP", "F1", "best F1"), 0)
 
 
-def one_more_box(domain: Domain, *options: object, out: Path | None) -> dict[str, float]:
-    """What a further true box does to the AP of each concept."""
-    model = (
-        out
-        if out and out.exists()
-        else domain.learn("--boxes", domain.folder / "few-boxes.json", *options, out=out)[0]
+def from_few_boxes(domain: Domain, *options: object, out: Path) -> Path:
+    if out.exists():
+        return out
+    return domain.learn("--boxes", domain.folder / "few-boxes.json", *options, out=out)[0]
+
+
+def distilled(domain: Domain, minutes: float, out: Path) -> dict[str, float]:
+    teacher = from_few_boxes(domain, out=out)
+    small = out.with_name(f"small-{domain.folder.name}")
+    seconds, memory = timed_command(
+        "distill", teacher, "--out", small, "--photos", domain.photos, "--minutes", minutes
     )
+    return domain.score(small) | {
+        "agreement": sightlore.load(small).agreement.mean_average_precision,
+        "MB": sum(file.stat().st_size for file in small.iterdir()) / 1e6,
+        "seconds": seconds,
+        "GB": memory,
+    }
+
+
+def small_speed(domain: Domain, out: Path) -> dict[str, float]:
+    """The whole command, on the test photos four times over. It follows the check `small`."""
+    from peers import open_peer
+
+    photos, detect = list(domain.truth), open_peer("fp32", domain.classes)
+    detect(photos[0])
+    start = time.perf_counter()
+    list(map(detect, photos[:PEER_PHOTOS]))
+    peer_rate = PEER_PHOTOS / (time.perf_counter() - start)
+    small = out.with_name(f"small-{domain.folder.name}")
+    rate = 4 * len(photos) / timed_command("detect", small, *photos * 4, "--json")[0]
+    return {"photos a second": rate, "the peer's": peer_rate, "ratio": rate / peer_rate}
+
+
+def one_more_box(domain: Domain, *options: object, out: Path) -> dict[str, float]:
+    """What a further true box does to the AP of each concept."""
+    model = from_few_boxes(domain, *options, out=out)
     unseen = [(p, b) for p in sorted(domain.true.keys() - domain.few) for b in domain.true[p]]
 
     def precisions(path: Path) -> np.ndarray:
@@ -122,7 +153,9 @@ def one_more_box(domain: Domain, *options: object, out: Path | None) -> dict[str
     before, changes = precisions(model), []
     for photo, box in random.Random(0).sample(unseen, TRIALS):
         example = sightlore.Example(photo, box.xyxy, box.label)
-        revised = sightlore.revise(model, examples=[example], out=scratch(), reporter=QUIET)
+        revised = sightlore.revise(
+            model, examples=[example], photos=domain.photos, out=scratch(), reporter=QUIET
+        )
         changes.append(precisions(revised.path) - before)
     return {"worst": np.min(changes), "best": np.max(changes)}
 
@@ -175,6 +208,8 @@ def main() -> None:
         "tags": lambda d, *o, out: unboxed(d, d.folder / "learn", *o, out=out),
         "words": lambda d, *o, out: unboxed(d, d.photos, *o, out=out),
         "box": lambda d, *o, out: one_more_box(d, *o, out=out),
+        "small": lambda d, *_, out: distilled(d, options.minutes, out),
+        "speed": lambda d, *_, out: small_speed(d, out),
         "review": lambda d, *o, out: reviewing(d, *o),
     }
     arguments = parser(__doc__)
@@ -184,15 +219,17 @@ def main() -> None:
         "--on", choices=("test", "learn"), default="test", help="what to score on"
     )
     arguments.add_argument("--quick", action="store_true", help="learn with --quick")
-    arguments.add_argument("--keep", type=Path, metavar="DIR", help="keep the models there")
+    arguments.add_argument(
+        "--keep", type=Path, default=scratch(), metavar="DIR", help="keep the models there"
+    )
+    arguments.add_argument("--minutes", type=float, default=5, help="to distill for")
     options = arguments.parse_args()
     for check in options.only:
         rows = {}
         for name in options.domains:
-            domain, out = (
-                Domain(options.data / "domains" / name, options.on),
-                options.keep and options.keep / f"{check.replace('box', 'few')}-{name}",
-            )
+            domain = Domain(options.data / "domains" / name, options.on)
+            kept = "few" if check in ("box", "small", "speed") else check
+            out = options.keep / f"{kept}-{name}"
             rows[name] = checks[check](domain, *["--quick"] * options.quick, out=out)
             print(
                 f"{check}, {name}: {', '.join(f'{k} {v:.2f}' for k, v in rows[name].items())}",

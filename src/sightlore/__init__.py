@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from sightlore import fewshot, progress, tangram
     from sightlore.common.cache import CacheUsage, cache_usage, clear_cache
     from sightlore.concepts.datasets.scoring import ConceptScores, Confusion, Evaluation
+    from sightlore.concepts.distilling.run import distill
     from sightlore.concepts.export.run import export
     from sightlore.concepts.indexing.run import Indexed, index
     from sightlore.concepts.learn import learn
     from sightlore.concepts.model import Model, load
     from sightlore.concepts.records import (
+        Agreement,
         Concept,
         Detection,
         Estimate,
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from sightlore.web.server import serve
 
 __all__ = [
+    "Agreement",
     "CacheUsage",
     "Concept",
     "ConceptScores",
@@ -62,6 +65,7 @@ __all__ = [
     "cache_usage",
     "clear_cache",
     "demo",
+    "distill",
     "draw",
     "export",
     "fetch_ngrams",
@@ -79,6 +83,8 @@ __all__ = [
 
 # Loaded on first use, so that `sightlore --help` waits for no numeric library.
 _HOMES = {
+    "Agreement": "concepts.records",
+    "distill": "concepts.distilling.run",
     "ConceptScores": "concepts.datasets.scoring",
     "Confusion": "concepts.datasets.scoring",
     "Estimate": "concepts.records",

@@ -6,6 +6,7 @@ from pathlib import Path
 import sightlore
 from sightlore.cli.commands import say
 from sightlore.concepts.json_views import model_view
+from sightlore.concepts.reports.agreement import agreement_lines
 
 
 def print_path(path: Path, as_json: bool) -> None:
@@ -24,7 +25,7 @@ def print_model(model: "sightlore.Model", as_json: bool) -> None:
                 f"  Estimated on {estimate.boxes} held-out boxes: precision {precision}, "
                 f"recall {estimate.recall:.2f}"
             )
-        elif concept.boxes:
+        elif concept.boxes and not model.agreement:
             say("  To estimate its precision and recall, box more photos completely.")
         for number, sense in enumerate(concept.senses, 1):
             fate = "learned" if sense.learned else f"choose it with revise --sense {number}"
@@ -40,3 +41,6 @@ def print_model(model: "sightlore.Model", as_json: bool) -> None:
     if model.dropped_photos:
         say(f"Photos dropped before learning: {len(model.dropped_photos)}")
     say(f"Atlas: {model.atlas}")
+    if model.agreement:
+        for line in agreement_lines(model.agreement):
+            say(line)

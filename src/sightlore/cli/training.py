@@ -59,6 +59,12 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--photos", metavar="DIR", help="the model's photos, if they have moved")
     parser.add_argument("--out", metavar="MODEL", help="write a new model, and keep the old one")
 
+    parser = command(commands, distill, "train a small, fast detector on a model's photos")
+    add_model(parser)
+    parser.add_argument("--out", required=True, metavar="SMALL", help="the small model's folder")
+    add_number(parser, "--minutes", defaults.DISTILLING_MINUTES, "about how long to take")
+    parser.add_argument("--photos", metavar="DIR", help="the model's photos, if they have moved")
+
     parser = command(commands, demo, "learn from a small synthetic collection, drawn on the spot")
     parser.add_argument(
         "--out",
@@ -109,6 +115,17 @@ def revise(options: Namespace) -> None:
         encoder=options.encoder,
     )
     print_model(model, options.json)
+
+
+def distill(options: Namespace) -> None:
+    small = sightlore.distill(
+        options.model,
+        options.out,
+        minutes=options.minutes,
+        photos=options.photos,
+        encoder=options.encoder,
+    )
+    print_model(small, options.json)
 
 
 def demo(options: Namespace) -> None:

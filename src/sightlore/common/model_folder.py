@@ -23,7 +23,7 @@ from sightlore.common.staging import UNFINISHED
 
 T = TypeVar("T")
 MANIFEST = "model.json"
-_PART = re.compile(r"[a-z]+-[0-9a-f]{16}\.(safetensors|json)")
+_PART = re.compile(r"[a-z]+-[0-9a-f]{16}\.(safetensors|json|onnx)")
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,15 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import get_ident
 from typing import TypeVar
 
 MAX_STREAMS = 8  # each holds a decoded photo and a pass of the network
 
 T = TypeVar("T")
 R = TypeVar("R")
+_SHARING: set[int] = set()  # threads
 
 
 def core_count() -> int:
@@ -17,7 +20,18 @@ def core_count() -> int:
 
 
 def stream_count(photos: int) -> int:
-    return max(1, min(photos, core_count(), MAX_STREAMS))
+    """How many photos are worked on at once, with those of other threads that share the cores."""
+    return max(1, min(photos + len(_SHARING - {get_ident()}), core_count(), MAX_STREAMS))
+
+
+@contextmanager
+def sharing_cores() -> Iterator[None]:
+    """Two networks with a core each get more done than two that each claim all."""
+    _SHARING.add(get_ident())
+    try:
+        yield
+    finally:
+        _SHARING.discard(get_ident())
 
 
 def map_in_order(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:

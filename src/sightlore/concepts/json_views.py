@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
+from sightlore.concepts.reports.agreement import agreement_lines
+
 if TYPE_CHECKING:  # so that `sightlore --help` loads no numeric library
     from sightlore.concepts.datasets.scoring import Evaluation
     from sightlore.concepts.model import Model
-    from sightlore.concepts.records import Concept, PhotoDetections
+    from sightlore.concepts.records import Agreement, Concept, PhotoDetections
 
 Json = dict[str, Any]
 
@@ -53,6 +55,19 @@ def model_view(model: "Model") -> Json:
         "dropped_photos": list(map(vars, model.dropped_photos)),
         "unlearned": list(map(vars, model.unlearned)),
         "fast": model.fast,
+        "agreement": model.agreement and _agreement_view(model.agreement),
+    }
+
+
+def _agreement_view(agreement: "Agreement") -> Json:
+    return {
+        "taught": agreement.taught,
+        "left_out": agreement.left_out,
+        "mAP": agreement.mean_average_precision,
+        "AP": agreement.average_precision,
+        "estimate": agreement.estimate and vars(agreement.estimate),
+        "close": agreement.is_close,
+        "summary": " ".join(agreement_lines(agreement)),
     }
 
 

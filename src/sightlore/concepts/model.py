@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,11 +24,14 @@ from sightlore.concepts.detecting import DetectionRun, DetectOptions
 from sightlore.concepts.detection.labelling import NetworkOutputs, label_photo
 from sightlore.concepts.detection.second_look import look_again
 from sightlore.concepts.encoders.registry import open_encoder, open_second_opinion
+from sightlore.concepts.ensemble.inference import detect_all
+from sightlore.concepts.ensemble.student import Student
 from sightlore.concepts.features.encoder import Encoder, SecondOpinion
 from sightlore.concepts.features.extraction import extract_regions
 from sightlore.concepts.features.index import Index
 from sightlore.concepts.features.regions import EncodedPhoto
 from sightlore.concepts.records import (
+    Agreement,
     Concept,
     DroppedPhoto,
     Likeness,
@@ -67,6 +70,9 @@ class Model:
         self.dropped_photos: list[DroppedPhoto] = self._stored.dropped_photos
         self.unlearned: list[Unlearned] = self._stored.unlearned
         self.annotations = self._stored.annotations
+        student = self._stored.student
+        self.agreement: Agreement | None = student.agreement if student else None
+        """For a small model, how well it matches its teacher."""
 
     def detect(
         self,
@@ -208,7 +214,7 @@ class Model:
         reporter: Reporter | None = None,
     ) -> Iterator[PhotoDetections | UnreadableImage]:
         """One result a photo, in order. If `annotated`, a person's word on a photo stands."""
-        results = self._run_networks(photos, keep, index, reporter or self._reporter)
+        results = self._run_networks(photos, min_score, keep, index, reporter or self._reporter)
         for photo, outputs in zip(photos, results, strict=True):
             if isinstance(outputs, UnreadableImage):
                 yield outputs
@@ -231,8 +237,17 @@ class Model:
             yield found
 
     def _run_networks(
-        self, photos: Sequence[PhotoInput], keep: bool, index: Index | None, reporter: Reporter
+        self,
+        photos: Sequence[PhotoInput],
+        min_score: float,
+        keep: bool,
+        index: Index | None,
+        reporter: Reporter,
     ) -> Iterator[NetworkOutputs | UnreadableImage]:
+        if student := self._student:
+            detector = partial(student.detector, min_score=min_score)
+            yield from detect_all(detector, student.settings, photos, reporter)
+            return
         encoded = extract_regions(photos, self.encoder, reporter, keep=keep, index=index)
         if not self.ensemble:
             for each in encoded:
@@ -242,9 +257,8 @@ class Model:
                     else each
                 )
             return
-        from sightlore.concepts.ensemble.inference import detect_all
-
-        for outputs in detect_all(self.ensemble, photos, self.encoder, reporter):
+        in_tile = partial(self.ensemble.detector, encoder=self.encoder, reporter=reporter)
+        for outputs in detect_all(in_tile, self.ensemble.settings, photos, reporter):
             own = next(encoded) if self.needs_regions else None
             if isinstance(own, EncodedPhoto) and isinstance(outputs, NetworkOutputs):
                 yield replace(outputs, regions=own.regions)
@@ -264,6 +278,15 @@ class Model:
     def needs_regions(self) -> bool:
         tuned = self._stored.ensemble.settings.concepts if self._stored.ensemble else []
         return any(k not in tuned or each.variants for k, each in enumerate(self.detectors))
+
+    @cached_property
+    def _student(self) -> Student | None:
+        tuned, student = self._stored.ensemble, self._stored.student
+        return Student(tuned.settings, student.graph) if tuned and student else None
+
+    @property
+    def is_tuned(self) -> bool:
+        return self._stored.ensemble is not None
 
     @cached_property
     def ensemble(self) -> "Ensemble | None":

@@ -8,6 +8,7 @@ from sightlore.common.files import PathLike
 from sightlore.media.video import Frame
 
 Box = tuple[float, float, float, float]  # x0, y0, x1, y1 in pixels of the upright photo
+CLOSE_AGREEMENT = 80  # mAP
 
 
 def in_pixels(fractions: Floats, width: int, height: int) -> Box:
@@ -165,6 +166,29 @@ class Estimate:
     recall: float
     boxes: int
     """How many it rests on."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How well a small model matches its teacher, on photos that it was not trained on."""
+
+    taught: int
+    """The photos that it was trained on."""
+    left_out: int
+    average_precision: dict[str, float]
+    """In percent, for each concept that those show, with the teacher's sure boxes as the truth."""
+    estimate: Estimate | None
+    """Over all concepts. None if no box was left out."""
+
+    @property
+    def mean_average_precision(self) -> float | None:
+        own = self.average_precision.values()
+        return round(sum(own) / len(own), 1) if own else None
+
+    @property
+    def is_close(self) -> bool:
+        """Whether it can stand in for its teacher."""
+        return (self.mean_average_precision or 0) >= CLOSE_AGREEMENT
 
 
 @dataclass(frozen=True)

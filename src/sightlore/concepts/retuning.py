@@ -7,8 +7,9 @@ import numpy as np
 
 from sightlore.common.reporting import Reporter
 from sightlore.concepts import storage
-from sightlore.concepts.annotations import count_boxes, count_changes
+from sightlore.concepts.annotations import Annotations, count_boxes, count_changes
 from sightlore.concepts.config import TrainingConfig
+from sightlore.concepts.sources.screening import photo_digests
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.collection import start_run
 from sightlore.concepts.training.doubt import review_queue
@@ -26,7 +27,7 @@ def save_retuned(
     folder: Path,
     reporter: Reporter,
 ) -> bool:
-    """Its variants, its estimates and its atlas stay as they were.
+    """Its variants and its atlas stay as they were.
 
     Returns whether the corrections so far call for tuning in full. That starts afresh, so it would
     change the model by more than a box or two can teach."""
@@ -45,11 +46,18 @@ def save_retuned(
     ensemble = replace(
         stored.ensemble, settings=replace(stored.ensemble.settings, changed=changed.tolist())
     )
-    tuned = retune(
-        list(map(Term.parse, names)), ensemble, min(float(shares.mean()), MOST_MOVED), run
-    )
+    digests = photo_digests([run.collection.photos[k] for k in run.collection.annotations])
+    fresh = {
+        photo
+        for (photo, known), digest in zip(run.collection.annotations.items(), digests, strict=True)
+        if known.complete and not stored.annotations.get(digest or "", Annotations()).complete
+    }
+    share = min(float(shares.mean()), MOST_MOVED)
+    tuned = retune(list(map(Term.parse, names)), ensemble, share, fresh, run)
     drawn = count_boxes(run.collection.annotations.values())
     concepts = [replace(concept, boxes=drawn[concept.name]) for concept in stored.concepts]
+    for k, outcomes in zip(places, tuned.held_out or (), strict=False):
+        concepts[k] = replace(concepts[k], estimate=outcomes.after(concepts[k].estimate))
     model = replace(
         stored, concepts=concepts, annotations=config.annotations, ensemble=tuned.ensemble
     )

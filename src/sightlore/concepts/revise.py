@@ -61,6 +61,7 @@ def revise(
     reporter, folder = reporter or Reporter(), Path(model if out is None else out)
     with storage.FORMAT.editing(Path(model), folder, reporter):
         stored, config = storage.read(Path(model)), storage.read_config(Path(model))
+        stored.require_full(Path(model))
         storage.FORMAT.check_replaceable(folder)
         config = replace(config, photos=recover(config.photos, config.source, photos, reporter))
         for added in map(Path, as_list(add)):

@@ -9,7 +9,7 @@ from safetensors import numpy as safetensors
 
 from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
-from sightlore.common.model_folder import ModelFormat, read_part
+from sightlore.common.model_folder import MANIFEST, ModelFormat, read_part
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.annotations import Annotations, annotations_from_bytes, annotations_to_bytes
 from sightlore.concepts.config import TrainingConfig
@@ -17,9 +17,10 @@ from sightlore.concepts.detection.actions import ActionHead
 from sightlore.concepts.detection.detector import Detector, Qualifier, VariantHead
 from sightlore.concepts.detection.distinctions import DistinctionHead
 from sightlore.concepts.detection.parts import PartHead
-from sightlore.concepts.ensemble.settings import EnsembleSettings, StoredEnsemble
+from sightlore.concepts.ensemble.settings import EnsembleSettings, StoredEnsemble, StoredStudent
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.records import (
+    Agreement,
     BoxedPhoto,
     Concept,
     DroppedPhoto,
@@ -37,6 +38,10 @@ if TYPE_CHECKING:
 FORMAT = ModelFormat("sightlore-concepts", 3, "sightlore learn")
 ATLAS = "atlas.html"
 CONFIG = "lesson.json"
+_SMALL = (
+    "{} is a small model, which only detects. Use the full model that it was distilled from, and "
+    "distill that again after a change."
+)
 _ARRAYS = "namers base_rates judges props part_finders part_counts vetoes".split()
 
 
@@ -52,6 +57,11 @@ class StoredModel:
     annotations: dict[str, Annotations]  # by the digest of a photo's content
     ensemble: StoredEnsemble | None
     second_opinion: str | None = None  # its fingerprint, if `detect` needs it
+    student: StoredStudent | None = None  # if it is distilled
+
+    def require_full(self, folder: Path) -> None:
+        if self.student:
+            raise SightloreError(_SMALL.format(folder))
 
 
 def save(
@@ -81,11 +91,18 @@ def save(
         parts["annotations.json"] = annotations_to_bytes(model.annotations)
     if model.ensemble:
         parts["ensemble.safetensors"] = model.ensemble.weights
+    if student := model.student:
+        parts["student.onnx"] = student.graph
+        manifest["distilled"] = {k: v for k, v in asdict(student).items() if k != "graph"}
     FORMAT.save(folder, manifest, parts, {ATLAS: atlas.encode(errors="replace")}, reporter)
 
 
 def read(folder: Path) -> StoredModel:
     return FORMAT.read(folder, lambda manifest: _parse(manifest, folder))
+
+
+def holds_full_model(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file() and FORMAT.read(folder, lambda m: "distilled" not in m)
 
 
 def read_config(folder: Path) -> TrainingConfig:
@@ -94,6 +111,7 @@ def read_config(folder: Path) -> TrainingConfig:
 
 def read_for_review(folder: Path) -> tuple[StoredModel, TrainingConfig, ReviewQueue]:
     def parse(manifest: dict[str, Any]) -> tuple[StoredModel, TrainingConfig, ReviewQueue]:
+        _require_full(manifest, folder)
         if manifest["version"] < 3:
             raise SightloreError(
                 f"{folder} keeps no doubts of its photos. `sightlore revise` adds them."
@@ -104,6 +122,11 @@ def read_for_review(folder: Path) -> tuple[StoredModel, TrainingConfig, ReviewQu
         return _parse(manifest, folder), _config(manifest, folder), queue
 
     return FORMAT.read(folder, parse)
+
+
+def _require_full(manifest: dict[str, Any], folder: Path) -> None:
+    if "distilled" in manifest:
+        raise SightloreError(_SMALL.format(folder))
 
 
 def _config(manifest: dict[str, Any], folder: Path) -> TrainingConfig:
@@ -126,6 +149,7 @@ def read_phrase_embeddings(folder: Path) -> "PhraseEmbeddings":
     from sightlore.concepts.text.similarity import PhraseEmbeddings
 
     def parse(manifest: dict[str, Any]) -> PhraseEmbeddings:
+        _require_full(manifest, folder)
         if manifest["version"] == 1:
             raise SightloreError(
                 f"{folder} keeps no embeddings of its phrases. `sightlore revise` adds them."
@@ -176,7 +200,15 @@ def _parse(manifest: dict[str, Any], folder: Path) -> StoredModel:
         _annotations(manifest, folder),
         ensemble,
         encoder.get("second_opinion"),
+        _student(read_part(folder, manifest["student"]), **manifest["distilled"])
+        if "distilled" in manifest
+        else None,
     )
+
+
+def _student(graph: bytes, width: int, height: int, agreement: Any) -> StoredStudent:
+    estimate = agreement["estimate"] and Estimate(**agreement["estimate"])
+    return StoredStudent(graph, width, height, Agreement(**agreement | {"estimate": estimate}))
 
 
 def _detector_arrays(detector: Detector) -> dict[str, Floats]:

@@ -43,6 +43,7 @@ _TURNS = {  # by EXIF orientation; from 5 on they swap width and height
 }
 
 PhotoInput = Path | bytes | Image.Image
+Least = int | Callable[[tuple[int, int]], int | None] | None  # pixels; it may go by the size
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def open_picture(
 
 @contextmanager
 def held_picture(
-    source: Path | bytes | Image.Image, *, at_least: int | None = None, name: str = "the photo"
+    source: Path | bytes | Image.Image, *, at_least: Least = None, name: str = "the photo"
 ) -> Iterator[Picture]:
     """For threads that work on photos at full size: it counts as in flight until the block ends."""
     with ExitStack() as held:
@@ -119,7 +120,7 @@ def open_header(file: IO[bytes]) -> ImageFile.ImageFile:
     return Image.open(file, formats=FORMATS)
 
 
-def _read(source: Path | bytes, at_least: int | None, held: ExitStack) -> Picture:
+def _read(source: Path | bytes, at_least: Least, held: ExitStack) -> Picture:
     with io.BytesIO(source) if isinstance(source, bytes) else archives.open_file(source) as file:
         if not file.read(1):
             raise _Refused("the file is empty")
@@ -127,7 +128,7 @@ def _read(source: Path | bytes, at_least: int | None, held: ExitStack) -> Pictur
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         held.enter_context(_BUDGET.reserve(image.width * image.height))
-        return _decode(image, at_least, file)
+        return _decode(image, at_least(image.size) if callable(at_least) else at_least, file)
 
 
 class _Refused(Exception):

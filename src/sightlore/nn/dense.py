@@ -4,16 +4,21 @@ It needs no proposals, so it finds what an encoder has no box for.
 """
 
 from collections.abc import Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sightlore.nn.export import to_onnx
 from sightlore.nn.layers import conv, relu
 from sightlore.nn.resnet import STAGE_WIDTHS, resnet18_stages, standardised
+from sightlore.nn.sizes import MULTIPLE
 
-STRIDE, MULTIPLE = 8, 16  # an image's sides are multiples of the second
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+STRIDE = 8
 WIDTH = 96
 USUAL_HALF_SIDE = 24.0  # pixels; photos are resized so that objects are about twice this
 PRIOR_LOGIT = -4.0
@@ -38,6 +43,13 @@ class DenseNetwork(nn.Module):
         self.frozen.eval()
         return self
 
+    @torch.no_grad()
+    def calibrate(self, slope: float, middles: Sequence[float]) -> None:
+        """Each concept's logit becomes `slope * (logit - middle)`."""
+        weight, bias = self.head[-1].parameters()
+        weight[4:] *= slope
+        bias[4:] = slope * (bias[4:] - bias.new_tensor(middles))
+
     def maps(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """RGB (n, height, width, 3), from 0 to 255, gives boxes in pixels (n, 4, rows, columns)
         and logits (n, concepts, rows, columns)."""
@@ -47,8 +59,8 @@ class DenseNetwork(nn.Module):
             self.fine(fine) + functional.interpolate(coarse, scale_factor=2.0, mode="bilinear")
         ).float()
         offsets, log_sizes, logits = out[:, :2], out[:, 2:4], out[:, 4:]
-        ones = torch.ones_like(out[:, :1])
-        cells = torch.cat([ones.cumsum(3), ones.cumsum(2)], dim=1) - 0.5
+        down, across = (torch.arange(n, device=out.device) + 0.5 for n in out.shape[2:])
+        cells = torch.stack(torch.meshgrid(across, down, indexing="xy"))
         half = USUAL_HALF_SIDE * (0.7 * log_sizes).clamp(-4, 4).exp()
         centres = cells * STRIDE + 0.5 * offsets * half
         return torch.cat([centres - half, centres + half], dim=1), logits
@@ -64,3 +76,10 @@ class DenseNetwork(nn.Module):
         )
         peaks = best == functional.max_pool2d(best, 3, 1, 1)
         return voted[0].flatten(1).T, (scores * peaks)[0].flatten(1).T
+
+
+def dense_graph(network: DenseNetwork, name: str, opset: int | None = None) -> "ModelProto":
+    """It takes one image of any size that `input_size` gives, as bytes, under that `name`."""
+    example = torch.zeros(4 * MULTIPLE, 6 * MULTIPLE, 3, dtype=torch.uint8)
+    sides = [MULTIPLE * torch.export.Dim(each, min=2) for each in ("rows", "columns")]
+    return to_onnx(network, [example], [name], ["boxes", "scores"], [dict(enumerate(sides))], opset)

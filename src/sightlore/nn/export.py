@@ -4,6 +4,7 @@ import json
 import logging
 import warnings
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,10 +38,11 @@ def to_onnx(
     dynamic_shapes: Sequence[Any],
     opset: int | None = None,
 ) -> "ModelProto":
+    plain = deepcopy(module).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            module.cpu().eval(),
+            plain.eval(),
             tuple(examples),
             input_names=inputs,
             output_names=outputs,

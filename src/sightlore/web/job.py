@@ -43,7 +43,9 @@ class Job:
 
 class JobReporter(ProgressReporter):
     def __init__(self, job: Job, workspace: Workspace, should_stop: Callable[[], bool]) -> None:
-        super().__init__(should_stop, self._keep, tuning="boxes" in job.order)
+        super().__init__(
+            should_stop, self._keep, tuning="boxes" in job.order or "teacher" in job.order
+        )
         self._job, self._workspace, self._photo_at = job, workspace, 0.0
 
     def note(self, message: str) -> None:

@@ -10,6 +10,8 @@ from pathlib import Path
 from sightlore.common import defaults
 from sightlore.common.arguments import require_one_of
 from sightlore.common.reporting import Reporter
+from sightlore.concepts import storage
+from sightlore.concepts.distilling.run import distill
 from sightlore.concepts.export.run import Layout, export, write_dataset
 from sightlore.concepts.json_views import Json
 from sightlore.concepts.learn import learn
@@ -30,6 +32,12 @@ def prepare(order: Json, model: str, improver: Improver) -> Work:
     if order["kind"] == "learn":
         options |= {"out": workspace.models / model, "encoder": workspace.encoder}
         return lambda _, reporter: learn(**options, reporter=reporter)
+
+    if order["kind"] == "distill":
+        teacher = options.pop("teacher")
+        storage.read(source := workspace.model_path(teacher)).require_full(source)
+        options |= {"out": workspace.models / model, "photos": workspace.located(teacher)[1]}
+        return lambda _, reporter: distill(source, **options, reporter=reporter)
 
     path = workspace.model_path(model)
     if order.get("format") != "onnx":

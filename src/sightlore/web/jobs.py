@@ -70,7 +70,8 @@ class Queue:
     def naming(self, order: Json) -> Iterator[str]:
         """The name of the order's model. Nothing else can take a new one meanwhile."""
         with self._changed:
-            wanted, reserved = " ".join(order.get("concepts", ())), self._reserved()
+            words = order.get("concepts") or (order.get("teacher", ""), "small")
+            wanted, reserved = " ".join(words), self._reserved()
             yield order["model"] if "model" in order else self.workspace.free_name(wanted, reserved)
 
     @contextmanager
@@ -109,7 +110,8 @@ class Queue:
 
     def _reserved(self) -> set[str]:
         """A cancelled job takes a moment to stop."""
-        return {job.model for job in self.all() if job.state in ACTIVE or job is self._running}
+        busy = [job for job in self.all() if job.state in ACTIVE or job is self._running]
+        return {name for job in busy for name in (job.model, job.order.get("teacher", job.model))}
 
     def _should_stop(self, job: Job) -> bool:
         return job.state == "cancelled" or self._closing.is_set()

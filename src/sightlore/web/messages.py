@@ -17,6 +17,7 @@ _ADVICE = {
     ),
     r"Leave out --license": "Allow any licence",
     r"Lower --min-score, or give --keep all": "Lower a threshold, or export all photos",
+    r"([Mm]ore) --minutes": r"\1 minutes",
     r"beyond --max-photos": "over the limit of photos",
     r"; --max-photos sets that": "",
     r"Choose a lower --sense": "Choose another sense",

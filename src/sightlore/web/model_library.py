@@ -97,6 +97,7 @@ def _summary(path: Path, _stamp: str) -> Json:
         return {
             "concepts": _coloured([each["name"] for each in concepts]),
             "variants": sum(len(each["variants"]) for each in concepts),
+            "small": "distilled" in manifest,
             "drawn": sum(each.get("boxes", 0) for each in concepts),
         }
 

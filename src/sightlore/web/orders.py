@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sightlore.common import defaults
+from sightlore.common.arguments import require_between
 from sightlore.common.errors import SightloreError
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.json_views import Json
@@ -31,8 +33,14 @@ FIELDS: dict[str, Json] = {
     | {"model": str, "exclude_photos": [str], "restore": [str], "add": [str]},
     "export": {"model": str, "format": str, "variants": str, "licenses": [str]}
     | {"val_share": NUMBER, "keep": str},
+    "distill": {"teacher": str, "minutes": NUMBER},
 }
-REQUIRED = {"learn": {"concepts"}, "revise": {"model"}, "export": {"model", "format"}}
+REQUIRED = {
+    "learn": {"concepts"},
+    "revise": {"model"},
+    "export": {"model", "format"},
+    "distill": {"teacher"},
+}
 _EXAMPLE_FIELDS: Json = {"upload": str, "box": [NUMBER], "concept": str}
 
 
@@ -42,6 +50,7 @@ def check_order(order: object, workspace: Workspace) -> Json:
         raise SightloreError(f"Send a JSON object whose kind is {', '.join(FIELDS)}.")
     check_fields(order, FIELDS[order["kind"]] | {"kind": str}, REQUIRED[order["kind"]])
     concepts = order.get("concepts", [])
+    require_between("the minutes", order.get("minutes", 1), *defaults.DISTILLING_RANGE)
     if any(len(name) > MAX_NAME for name in concepts + order.get("exclude", [])):
         raise SightloreError(f"A name is longer than the limit of {MAX_NAME} characters.")
     if order["kind"] == "learn" and not 0 < len(concepts) <= MAX_CONCEPTS:

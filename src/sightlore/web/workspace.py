@@ -20,8 +20,8 @@ from sightlore.concepts.records import Photo
 from sightlore.concepts.reports.atlas import Preview, read_previews
 from sightlore.concepts.sources.recovery import recover
 from sightlore.media.archives import is_present, is_shard_name
-from sightlore.media.collection import is_collection
-from sightlore.media.images import Picture, list_files, open_picture, require_images
+from sightlore.media.collection import scan
+from sightlore.media.images import Picture, list_files, open_picture
 from sightlore.web.relocation import holds_photos
 
 QUIET = Reporter(quiet=True)
@@ -34,9 +34,8 @@ class Missing(SightloreError):
 class Workspace:
     def __init__(self, root: Path, folders: Sequence[Path], encoder: str) -> None:
         for folder in folders:
-            packed = list_files(folder, is_shard_name) if folder.is_dir() else is_collection(folder)
-            if not packed:
-                require_images(folder)
+            if not (folder.is_dir() and list_files(folder, is_shard_name)):  # those open slowly
+                scan(folder, QUIET, videos=True)
         self.root, self.encoder = root.resolve(), encoder
         self.given_folders = [folder.resolve() for folder in folders]
         self.models, self.uploads = self.root / "models", self.root / "uploads"

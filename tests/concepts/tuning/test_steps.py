@@ -6,6 +6,7 @@ from PIL import Image
 
 from sightlore.common.targets import Targets
 from sightlore.concepts.ensemble.fusion import Labelled
+from sightlore.concepts.records import Estimate
 from sightlore.concepts.training.supervision import Outcomes, nested_pairs
 from sightlore.concepts.tuning.augmentation import CROP, Crops
 from sightlore.concepts.tuning.pseudo_labels import ABSENT, PRESENT, UNKNOWN, pseudo_label
@@ -124,3 +125,11 @@ def test_the_threshold_gives_the_usual_count_within_bounds(f1, usual_count, thre
     scores = np.array([0.9, 0.5, 0.4, 0.35, 0.1])
     tile = Labelled(np.zeros((5, 4)), scores, np.zeros(5, int))
     assert choose_threshold(f1, [tile, tile], usual_count) == threshold
+
+
+def test_newly_checked_photos_move_an_estimate_and_old_ones_fade():
+    right = Outcomes(np.full(40, 0.9), np.ones(40), 40, True)
+    assert right.after(Estimate(0.5, 0.5, 40)) == Estimate(0.75, 0.75, 80)
+    assert right.after(Estimate(0.5, 0.5, 4000)) == Estimate(0.75, 0.75, 80)
+    assert right.after(None) == Estimate(1, 1, 40)
+    assert Outcomes.joined([]).after(earlier := Estimate(0.5, 0.5, 400)) == earlier

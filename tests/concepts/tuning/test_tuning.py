@@ -101,6 +101,7 @@ def test_a_large_photo_may_be_a_wider_scene_or_a_finer_one(tuned):
 
 def test_a_correction_is_saved_at_once_and_then_tuned_in_full(tuned, real_cache, tmp_path):
     copy, reviewed = shutil.copytree(tuned.path, tmp_path / "m"), []
+    estimates = []
     first = sightlore.review(copy, 1)[0].file
     boxes = coco_file(tmp_path / "more.json", [int(first.split("/")[-1].removesuffix(".png"))])
 
@@ -108,8 +109,10 @@ def test_a_correction_is_saved_at_once_and_then_tuned_in_full(tuned, real_cache,
         def note(self, message):
             if "with the corrections" in message:
                 reviewed.extend(each.file for each in sightlore.review(copy, 100))
+                estimates.extend(concept.estimate for concept in sightlore.load(copy).concepts)
 
     revised = sightlore.revise(copy, boxes=boxes, reporter=Watching())
+    assert sum(e.boxes for e in estimates) > sum(c.estimate.boxes for c in tuned.concepts)
     assert len(reviewed) == 8 and first not in reviewed
     assert {d.source for d in revised.detect(first)} == {"person"}
     assert mean_f1(revised) > GOOD

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from sightlore.concepts.records import Agreement
+
 TOKEN_HEAD, DENSE = "token_head", "dense"
+TOKEN_SIDE = 768  # the most pixels of a tile's side that the token head sees
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class EnsembleSettings:
     # By concept: the changes to its annotations since it was tuned in full, as a share of them.
     changed: list[float] = field(default_factory=list)
 
+    def pixels_needed(self, size: tuple[int, int]) -> int | None:
+        """On each side of a photo of this size, or None for all that it has."""
+        side = max(self.tiling.side, TOKEN_SIDE * (TOKEN_HEAD in self.shares))
+        return None if self.tiling.lengths(max(size))[1:] else round(side * self.tiling.across)
+
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "EnsembleSettings":
         fields: dict[str, Any] = stored | {"tiling": Tiling(**stored["tiling"])}
@@ -41,3 +49,13 @@ class EnsembleSettings:
 class StoredEnsemble:
     settings: EnsembleSettings
     weights: bytes  # safetensors
+
+
+@dataclass(frozen=True)
+class StoredStudent:
+    """What a small model has beside its ensemble, which is a dense network alone."""
+
+    graph: bytes  # that network as ONNX, in 8 bits
+    width: int  # of an input that suits its photos, for an export
+    height: int
+    agreement: Agreement

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import singledispatch
+from functools import partial, singledispatch
 
 import numpy as np
 
 from sightlore.common.arrays import Floats, Ints, at_least, namespace
 from sightlore.concepts.ensemble.fusion import Labelled, suppress_by_label
+from sightlore.concepts.ensemble.settings import Tiling
 
+SURE = 0.5
 SLACK = 0.05  # of a tile: no further tile is added for less
 
 
@@ -62,6 +64,25 @@ class TileGrid:
             return self.placed(in_tile(tile := self.tile(number)), tile)
 
         return suppress_by_label(for_each(self.count, one))
+
+
+def detect_in_tiles(size: Floats, tiling: Tiling, in_tile: Callable[..., Labelled]) -> Labelled:
+    """At the length of tile that finds more. `in_tile` is given a tile and that `length`."""
+    lengths = map(np.array, tiling.lengths(int(size.max())))
+    usual, *others = (TileGrid(size, length, tiling.overlap) for length in lengths)
+    found = usual.detect(partial(in_tile, length=usual.length))
+    for finer in others:
+        # A tile's worth of each is compared first, which spares most large photos the tiles.
+        in_finer = partial(in_tile, length=finer.length)
+        middle = finer.tile(np.array(finer.counts // 2 @ (1, finer.counts[0])))
+        sample, each = _evidence(in_finer(middle)), _evidence(found) / usual.count
+        if sample > each or not each:
+            found = max(found, finer.detect(in_finer), key=_evidence)
+    return found
+
+
+def _evidence(found: Labelled) -> float:
+    return float((found.scores - SURE).clip(0).sum())
 
 
 @singledispatch

@@ -1,10 +1,11 @@
 """Which of a model's photos and boxes make its dataset. The app shows what this decides."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sightlore.common import defaults
+from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.annotations import Annotations
 from sightlore.concepts.config import TrainingConfig
@@ -13,9 +14,11 @@ from sightlore.concepts.features.index import open_if_whole
 from sightlore.concepts.model import Model
 from sightlore.concepts.records import Detection, Photo, PhotoDetections
 from sightlore.concepts.sources.folder import FolderSource
+from sightlore.concepts.sources.screening import photo_digests
 from sightlore.concepts.text.exclusions import Exclusions
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.selection import SHORTEST_LIST
+from sightlore.media.archives import is_present
 
 # A photo with a box scored between this and the threshold may hold an unboxed object, which would
 # teach a trainer that the thing is background.
@@ -53,16 +56,19 @@ class Policy:
     expected: Mapping[str, list[str]] = field(default_factory=dict)  # the concepts learned from it
     unused: Mapping[str, str] = field(default_factory=dict)  # why none was
     ran_on_all: bool = True  # an ensemble is run on only some photos while it is tuned
+    doubt: float = DOUBT
 
     @classmethod
-    def of(cls, model: Model, thresholds: Mapping[str, float], keep: str) -> "Policy":
+    def of(
+        cls, model: Model, thresholds: Mapping[str, float], keep: str, doubt: float = DOUBT
+    ) -> "Policy":
         expected: dict[str, list[str]] = {}
         for concept in model.concepts:
             for example in concept.variants[0].examples:
                 expected.setdefault(example.file, []).append(concept.name)
         dropped = {each.file: each.reason for each in model.dropped_photos}
         unused = {each.file: each.reason for c in model.concepts for each in c.dropped_photos}
-        return cls(thresholds, keep == "sure", dropped, expected, unused, not model.ensemble)
+        return cls(thresholds, keep == "sure", dropped, expected, unused, not model.is_tuned, doubt)
 
     def threshold(self, concept: str) -> float:
         return self.thresholds.get(concept, defaults.MIN_SCORE)
@@ -87,7 +93,7 @@ class Policy:
         sure: list[Detection] = []
         doubtful: list[Detection] = []
         for each in found.detections:
-            if each.score >= DOUBT * (least := self.threshold(each.concept)):
+            if each.score >= self.doubt * (least := self.threshold(each.concept)):
                 (sure if each.score >= least else doubtful).append(each)
         checked, reason = bool(known and known.complete), self.refusal(photo, known)
         labelled = LabelledPhoto(photo, found.width, found.height, sure, doubtful, checked, reason)
@@ -98,3 +104,33 @@ class Policy:
         if lacking := set(self.expected.get(photo.name, ())) - {each.concept for each in sure}:
             return replace(labelled, left_out=f"not sure: it has no box of {min(lacking)}")
         return labelled
+
+
+def label_all(
+    photos: Sequence[Photo], model: Model, config: TrainingConfig, policy: Policy
+) -> Iterator[LabelledPhoto]:
+    digests = photo_digests(photos) if model.annotations else [None] * len(photos)
+    known = [model.annotations.get(digest or "") for digest in digests]
+    reasons = [
+        policy.refusal(photo, own) or ("" if is_present(photo.path) else GONE)
+        for photo, own in zip(photos, known, strict=True)
+    ]
+    wanted = [photo.path for photo, reason in zip(photos, reasons, strict=True) if not reason]
+    if GONE in reasons and not wanted:
+        raise SightloreError(
+            f"The model's photos are gone, such as {photos[reasons.index(GONE)].path}. "
+            "Name their folder with --photos."
+        )
+    index = open_if_whole(Path(config.index)) if config.index else None
+    results = iter(
+        list(
+            model.detect_photos(wanted, policy.doubt * min(policy.thresholds.values()), index=index)
+        )
+    )
+    for photo, own, reason in zip(photos, known, reasons, strict=True):
+        if reason:
+            yield LabelledPhoto(photo, left_out=reason)
+        elif isinstance(found := next(results), PhotoDetections):
+            yield policy.label(photo, found, own)
+        else:
+            yield LabelledPhoto(photo, left_out=f"unreadable: {found.reason}")

@@ -1,6 +1,5 @@
 """An ensemble's part of an exported graph."""
 
-from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -12,12 +11,12 @@ from sightlore.common.reporting import Reporter
 from sightlore.concepts.detection.objects import TunedBoxes
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
 from sightlore.concepts.ensemble.detector import Ensemble
-from sightlore.concepts.ensemble.inference import by_concept
+from sightlore.concepts.ensemble.inference import by_concept, cut_tile
 from sightlore.concepts.ensemble.settings import TOKEN_HEAD
 from sightlore.concepts.ensemble.tiles import TileGrid
 from sightlore.concepts.export.onnx_ops import run_network
 from sightlore.concepts.features.encoder import Encoder
-from sightlore.nn.dense import MULTIPLE, DenseNetwork
+from sightlore.nn.dense import DenseNetwork, dense_graph
 from sightlore.nn.export import to_onnx
 from sightlore.pretrained.onnx_graph import OPSET
 
@@ -35,34 +34,22 @@ def trace_ensemble(
         network = partial(run_network, encoder.token_network.graph(True, reporter))
     sides: Any = size
     length: Any = ndx.max(size) / tiling.across
-    in_tile = partial(
-        ensemble.detect_tile,
-        length=length,
-        image=photo,
-        encoder=encoder,
-        network=network,
-        run=_run_module,
-    )
+
+    def in_tile(tile: Any) -> Any:
+        return ensemble.detect_tile(*cut_tile(photo, tile, length), encoder, network, _run_module)
+
     return by_concept(
         TileGrid(sides, length, tiling.overlap).detect(in_tile), ensemble.settings.concepts
     )
 
 
 def _run_module(module: nn.Module, *inputs: Any) -> tuple[Any, Any]:
-    shapes: list[Any]
+    names = [f"input{k}" for k in range(len(inputs))]
     if isinstance(module, DenseNetwork):
-        examples = [torch.zeros(4 * MULTIPLE, 6 * MULTIPLE, 3, dtype=torch.uint8)]
-        shapes = [
-            {
-                k: MULTIPLE * torch.export.Dim(name, min=2)
-                for k, name in enumerate(("rows", "columns"))
-            }
-        ]
+        graph = dense_graph(module, names[0], OPSET)
     else:
         examples = [*(torch.zeros(7, each.shape[1]) for each in inputs[:-1]), torch.ones(2)]
         shapes = [{0: "tokens"}] * (len(inputs) - 1) + [None]
-    names = [f"input{k}" for k in range(len(inputs))]
-    plain = deepcopy(module).to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-    graph = to_onnx(plain, examples, names, ["boxes", "scores"], shapes, opset=OPSET)
+        graph = to_onnx(module, examples, names, ["boxes", "scores"], shapes, OPSET)
     outputs = run_network(graph.SerializeToString(), dict(zip(names, inputs, strict=True)))
     return outputs["boxes"], outputs["scores"]

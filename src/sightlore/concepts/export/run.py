@@ -1,7 +1,7 @@
 """`export`: label the photos, and write the result whole or not at all."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -22,16 +22,13 @@ from sightlore.concepts import storage
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.datasets.items import Dataset, Item, LabelledPhoto, file_names
 from sightlore.concepts.datasets.writing import LAYOUTS, REPORT, Files, tables
-from sightlore.concepts.export.labelling import DOUBT, GONE, Policy, usual_keep, whole_collection
+from sightlore.concepts.export.labelling import Policy, label_all, usual_keep, whole_collection
 from sightlore.concepts.export.splitting import split_photos
-from sightlore.concepts.features.index import open_if_whole
 from sightlore.concepts.model import Model
-from sightlore.concepts.records import DroppedPhoto, Photo, PhotoDetections
+from sightlore.concepts.records import DroppedPhoto, Photo
 from sightlore.concepts.reports.reasons import kind_of_reason
 from sightlore.concepts.sources.licences import licence_code, parse_licences
 from sightlore.concepts.sources.recovery import recover
-from sightlore.concepts.sources.screening import photo_digests
-from sightlore.media.archives import is_present
 
 
 @dataclass(frozen=True)
@@ -80,11 +77,9 @@ def export(
     thresholds = _thresholds(min_score, [concept.name for concept in loaded.concepts])
     (require_absent if format == "onnx" else require_vacant)(target)
     if format == "onnx":
-        from sightlore.concepts.export.onnx_model import onnx_model
-
         if (least := min(thresholds.values())) < max(thresholds.values()):
             reporter.note(f"An ONNX file has one threshold, so it takes the lowest: {least}.")
-        write_whole({target: onnx_model(loaded, least, reporter)})
+        write_whole(_onnx_files(loaded, least, target, reporter))
         return target
 
     config = storage.read_config(loaded.path)
@@ -92,9 +87,29 @@ def export(
         config = replace(config, source=str(photos))
     policy = Policy.of(loaded, thresholds, keep or usual_keep(config.source))
     collection = recover(whole_collection(config), config.source, photos, reporter)
-    labelled = list(_label_all(collection, loaded, config, policy))
+    labelled = list(label_all(collection, loaded, config, policy))
     write_dataset(labelled, loaded, config, layout, target, reporter)
     return target
+
+
+def _onnx_files(
+    model: Model, min_score: float, target: Path, reporter: Reporter
+) -> dict[Path, bytes]:
+    stored = storage.read(model.path)
+    if not (stored.ensemble and stored.student):
+        from sightlore.concepts.export.onnx_model import onnx_model
+
+        return {target: onnx_model(model, min_score, reporter)}
+    from sightlore.concepts.export.onnx_student import student_files
+
+    require_absent(example := target.with_name(f"{target.stem}_example.py"))
+    names = [concept.name for concept in model.concepts]
+    files = student_files(stored.ensemble, stored.student, names, min_score)
+    reporter.note(
+        f"It takes {stored.student.width} x {stored.student.height} pixels. {example.name} runs "
+        "it with OpenCV."
+    )
+    return dict(zip((target, example), files, strict=True))
 
 
 def write_dataset(
@@ -137,34 +152,6 @@ def _thresholds(given: float | Mapping[str, float], concepts: list[str]) -> dict
         if not 0 < threshold <= 1:
             raise SightloreError("Give --min-score between 0 and 1.")
     return dict.fromkeys(concepts, defaults.MIN_SCORE) | dict(own)
-
-
-def _label_all(
-    photos: Sequence[Photo], model: Model, config: TrainingConfig, policy: Policy
-) -> Iterator[LabelledPhoto]:
-    digests = photo_digests(photos) if model.annotations else [None] * len(photos)
-    known = [model.annotations.get(digest or "") for digest in digests]
-    reasons = [
-        policy.refusal(photo, own) or ("" if is_present(photo.path) else GONE)
-        for photo, own in zip(photos, known, strict=True)
-    ]
-    wanted = [photo.path for photo, reason in zip(photos, reasons, strict=True) if not reason]
-    if GONE in reasons and not wanted:
-        raise SightloreError(
-            f"The model's photos are gone, such as {photos[reasons.index(GONE)].path}. "
-            "Name their folder with --photos."
-        )
-    index = open_if_whole(Path(config.index)) if config.index else None
-    results = iter(
-        list(model.detect_photos(wanted, DOUBT * min(policy.thresholds.values()), index=index))
-    )
-    for photo, own, reason in zip(photos, known, reasons, strict=True):
-        if reason:
-            yield LabelledPhoto(photo, left_out=reason)
-        elif isinstance(found := next(results), PhotoDetections):
-            yield policy.label(photo, found, own)
-        else:
-            yield LabelledPhoto(photo, left_out=f"unreadable: {found.reason}")
 
 
 def _under_licences(labelled: Sequence[LabelledPhoto], licences: list[str]) -> list[LabelledPhoto]:

@@ -49,11 +49,11 @@ def render_atlas(
     concepts: Sequence[Concept],
     dropped_photos: Sequence[DroppedPhoto],
     photos: Mapping[str, Photo],
-    embeddings: PhraseEmbeddings,
+    embeddings: PhraseEmbeddings | None,
     notice: str,
 ) -> str:
     variants = [variant for concept in concepts for variant in concept.variants + concept.parts]
-    graphs = [variance_graph(concept, embeddings, list(photos)) for concept in concepts]
+    graphs = [variance_graph(c, embeddings, list(photos)) if embeddings else [] for c in concepts]
     senses = [sense for concept in concepts for sense in concept.senses]
     files = sorted(
         {example.file for variant in variants for example in variant.examples[:PHOTOS_SHOWN]}

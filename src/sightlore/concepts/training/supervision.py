@@ -20,6 +20,7 @@ from sightlore.concepts.training.samples import Samples
 FITS, MISSES = 0.5, 0.3  # IoU of a region with a box: it stands for the box, or is something else
 OBJECTNESS_WEIGHT = 0.03  # of regions that fit about as well, the most object-like stands for a box
 SAME_PLACE, NESTED_IOU = 0.7, 0.6
+REMEMBERED_BOXES = 40
 
 
 def targets_of(collection: Collection, terms: Sequence[Term]) -> dict[int, Targets]:
@@ -103,6 +104,18 @@ class Outcomes:
         return Estimate(
             round(precision, 3) if self.complete else None, round(recall, 3), self.wanted
         )
+
+    def after(self, earlier: Estimate | None) -> Estimate | None:
+        """The estimate with these too. The model has learned since, so the earlier boxes count as
+        only a few."""
+        if not (earlier and earlier.precision and self.complete):
+            return (self.estimate() if self.complete else None) or earlier
+        kept = self.right[(self.scores >= MIN_SCORE) & (self.right != IGNORED)]
+        boxes = min(earlier.boxes, REMEMBERED_BOXES)
+        right = earlier.recall * boxes
+        found, wanted = len(kept) + right / earlier.precision, self.wanted + boxes
+        right += float(kept.sum())
+        return Estimate(round(right / found, 3), round(right / wanted, 3), wanted)
 
 
 def judge(boxes: Floats, scores: Floats, targets: Targets, label: int) -> Outcomes:

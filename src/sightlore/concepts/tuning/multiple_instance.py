@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from sightlore.common.arrays import Bools, Floats
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
-from sightlore.concepts.ensemble.settings import Tiling
+from sightlore.concepts.ensemble.settings import TOKEN_SIDE, Tiling
 from sightlore.concepts.features.linear import Calibration, Linear
 from sightlore.concepts.features.regions import Features, per_feature
 from sightlore.concepts.text.vocabulary import is_listed
@@ -23,7 +23,6 @@ from sightlore.concepts.training.results import Localisation
 from sightlore.concepts.training.text_query import SURE_PHOTOS, TextQuery, is_known
 from sightlore.concepts.training.tuning_need import look_alike_names
 from sightlore.concepts.tuning.sampling import scenes_of, unboxed_photos
-from sightlore.concepts.tuning.scenes import TOKEN_SIDE
 from sightlore.concepts.tuning.token_training import TokenStore
 
 KEPT_TOKENS = 160

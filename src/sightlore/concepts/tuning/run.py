@@ -1,6 +1,7 @@
 """Tuning an ensemble: train, judge on held-out photos, label the unboxed ones, and train again."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -59,14 +60,22 @@ def tune(
     return tuner.finish(fused, held)
 
 
-def retune(terms: Sequence[Term], stored: StoredEnsemble, share: float, run: TrainingRun) -> Tuned:
+def retune(
+    terms: Sequence[Term],
+    stored: StoredEnsemble,
+    share: float,
+    fresh: Container[int],
+    run: TrainingRun,
+) -> Tuned:
     """After a correction: a few more steps of the token head alone, on tokens that are cached.
 
-    The head moves only this `share` of the way, or it would forget the unboxed photos."""
+    The head moves only this `share` of the way, or it would forget the unboxed photos. The `fresh`
+    photos were completed only now, so they first test the ensemble as it was."""
     tuner = Tuner(terms, Ensemble.load(stored), [False] * len(terms), run)
+    held_out = tuner.judge([scene for scene in tuner.drawn if scene.photo in fresh])
     weights = list(dict(tuner.members).get(TOKEN_HEAD, nn.Module()).parameters())
     earlier = [each.detach().clone() for each in weights]
     tuner.train_token_head(tuner.drawn, [], RETUNE_STEPS, views=1)
     for weight, old in zip(weights, earlier, strict=True):
         weight.data.lerp_(old, 1 - share)
-    return tuner.finish([], [])
+    return replace(tuner.finish([], []), held_out=held_out)

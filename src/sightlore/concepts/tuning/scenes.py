@@ -10,7 +10,7 @@ from PIL import Image
 from sightlore.common.arrays import Floats
 from sightlore.common.boxes import area
 from sightlore.common.targets import Targets, clipped
-from sightlore.concepts.ensemble.settings import Tiling
+from sightlore.concepts.ensemble.settings import TOKEN_SIDE, Tiling
 from sightlore.concepts.ensemble.tiles import TileGrid
 from sightlore.media.images import held_picture, image_digest
 from sightlore.nn.loop import digest
@@ -19,7 +19,6 @@ OBJECT_SIDE = 48  # pixels that an object should have, for the dense network
 SIDES = (256, 960)  # the least and the most of a tile
 SMALLEST_UNTILED, TILED_OBJECT_SIDE = 24, 40  # at the largest side
 MOST_ENLARGEMENT = 2.5
-TOKEN_SIDE = 768
 # What a person boxed gets at least this share of the training, or less if the boxes are few.
 DRAWN_SHARE, ENOUGH_BOXES = 0.5, 15
 

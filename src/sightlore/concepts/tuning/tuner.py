@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -14,7 +15,7 @@ from sightlore.common.arrays import Ints
 from sightlore.common.cache import Cache
 from sightlore.common.targets import Targets
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
-from sightlore.concepts.ensemble.detector import Ensemble, dense_candidates, token_candidates
+from sightlore.concepts.ensemble.detector import Ensemble, run_module, token_candidates
 from sightlore.concepts.ensemble.fusion import (
     Candidates,
     Labelled,
@@ -23,6 +24,7 @@ from sightlore.concepts.ensemble.fusion import (
     logit,
     suppress_by_label,
 )
+from sightlore.concepts.ensemble.inference import dense_candidates
 from sightlore.concepts.ensemble.settings import (
     DENSE,
     TOKEN_HEAD,
@@ -175,6 +177,10 @@ class Tuner:
         )
         return fused
 
+    def judge(self, scenes: list[Scene]) -> list[Outcomes]:
+        found = [decide(each, self.settings) for each in self._fused(scenes)]
+        return outcomes_of(found, scenes, len(self._terms))
+
     def guess(self, second_opinion_on: Ints | None = None) -> list[Scene]:
         """The unfinished scenes, with the ensemble's sure boxes."""
         found = self._decided(self._fused(self.unfinished))
@@ -233,11 +239,11 @@ class Tuner:
             network, cache = self.members[DENSE], Cache("candidates")
             state = digest(*(tensor.numpy() for tensor in tensors_of(network).values()))
 
+            forward, side = partial(run_module, network), self.settings.tiling.side
+
             def run(scene: Scene) -> Candidates:
                 def make() -> bytes:
-                    found = dense_candidates(
-                        network, scene.image, scene.shape, self.settings.tiling.side
-                    )
+                    found = dense_candidates(forward, scene.image, scene.shape, side)
                     return safetensors.save(vars(found.likeliest()))
 
                 return Candidates(**safetensors.load(cache.get_or_make(state + scene.key, make)))

@@ -80,6 +80,8 @@ class Improver:
     def ask(self, review: Review) -> None:
         if not (review.basis.model or any(each.boxes for each in review.edits.values())):
             raise SightloreError("Box an object or two first.")
+        if review.basis.model and review.basis.model.agreement:
+            raise SightloreError("A small model does not learn. Correct its full model.")
         review.error = ""
         self._fetched.discard(review.name)
         self._asked.add(review.name)
@@ -192,18 +194,19 @@ class Improver:
 
 
 def _may_learn(review: Review) -> bool:
-    return not (review.facts.get("paused") or review.facts.get("restored"))
+    small = review.basis.model and review.basis.model.agreement
+    return not (small or review.facts.get("paused") or review.facts.get("restored"))
 
 
 def _has_quick_lesson(review: Review) -> bool:
     model, edits = review.basis.model, unlearned_edits(review).values()
     if not model:
         return sum(bool(each.boxes and each.complete) for each in edits) >= FIRST_PHOTOS
-    return bool(edits or (unlearned_removals(review) and not model.ensemble))
+    return bool(edits or (unlearned_removals(review) and not model.is_tuned))
 
 
 def _has_outgrown_tuning(review: Review) -> bool:
-    """Only full tuning renews a tuned model's estimates, so steady edits must not starve it."""
+    """Only full tuning teaches the dense network, so steady edits must not starve it."""
     before = review.facts.get("tuned_on", 0)
     enough = max(GROWTH * before, before + LEAST_GROWTH)
     return bool(review.facts.get("untuned")) and checked_count(review) >= enough

@@ -39,7 +39,7 @@ def relearn(review: Review, reporter: Reporter, **options: Any) -> None:
         review.inspect([e for e in review.entries.values() if e.digest in review.edits])
     model, edits, quick = review.basis.model, unlearned_edits(review), options.get("quick", False)
     # Removing a photo makes a tuned model tune in full, so a quick answer does without.
-    removals = {} if quick and model and model.ensemble else unlearned_removals(review)
+    removals = {} if quick and model and model.is_tuned else unlearned_removals(review)
     for option, wanted in (("exclude_photos", True), ("restore", False)):
         options[option] = [
             *options.get(option, ()),
@@ -59,8 +59,8 @@ def relearn(review: Review, reporter: Reporter, **options: Any) -> None:
         review.settle()
         if review.basis.version != version:
             _write_model_files(review.store.folder / PREVIOUS, before)
-            review.note(untuned=bool(review.basis.model and review.basis.model.ensemble))
-    if not (quick and model and model.ensemble):
+            review.note(untuned=bool(review.basis.model and review.basis.model.is_tuned))
+    if not (quick and model and model.is_tuned):
         review.note(tuned_on=checked_count(review))
     if not quick:
         review.note(untuned=False)

@@ -65,6 +65,7 @@ def overview(review: Review) -> Json:
     unlearned = {each.name: each.reason for each in (model.unlearned if model else ())}
     reasons = Counter(kind_of_reason(each.left_out) for each in photos if each.left_out)
     return status_view(review) | {
+        "small": bool(review.basis.model and review.basis.model.agreement),
         "draft": not model,
         "keep": "sure" if review.policy.only_sure else "all",
         "photos": {state: sum(map(bool, map(test, photos))) for state, test in STATES.items()},

@@ -9,6 +9,7 @@ from werkzeug import Response
 
 from sightlore.common import defaults
 from sightlore.common.errors import SightloreError
+from sightlore.common.parallel import sharing_cores
 from sightlore.concepts.json_views import Json, detections_view, model_view
 from sightlore.media.palette import COLOURS, concept_colours
 from sightlore.web import model_library
@@ -112,7 +113,9 @@ def add_model_routes(app: Flask, queue: Queue) -> None:
             min_score = float(request.args.get("min_score", defaults.MIN_SCORE))
         except ValueError:
             raise SightloreError("Give min_score as a number from 0 to 1.") from None
-        (found,) = workspace.model(name).detect_each([request.get_data()], min_score=min_score)
+        photo = request.get_data()
+        with sharing_cores():
+            (found,) = workspace.model(name).detect_each([photo], min_score=min_score)
         return detections_view(found)
 
 
@@ -127,6 +130,8 @@ def _full_view(workspace: Workspace, name: str) -> Json:
     loaded, colours = workspace.model(name), _colours(workspace, name)
     view = model_view(loaded)
     view.update(notice="", excluded=[], credits={}, problem="")
+    if agreement := view["agreement"]:
+        agreement["summary"] = for_app(agreement["summary"], workspace)
     for concept, shown in zip(loaded.concepts, view["concepts"], strict=True):
         shown["colour"] = colours.get(concept.name, COLOURS[0])
         for variant, entry in zip(concept.variants, shown["variants"], strict=True):

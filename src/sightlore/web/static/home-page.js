@@ -27,13 +27,13 @@ export async function homePage({ signal }) {
     cards, history);
 }
 
-function card({ name, changed, concepts, photos, checked, variants, draft, problem }) {
+function card({ name, changed, concepts, photos, checked, variants, small, draft, problem }) {
   const cover = (place) => h("img", {
     src: `/api/${modelPath(name)}/cover?number=${place}&changed=${changed}`, alt: "", loading: "lazy",
     onerror: (event) => event.target.remove(),
   });
   const date = new Date(1000 * changed);
-  const counts = [photos && counted(photos, "photo"), checked && `${number(checked)} checked`, variants && counted(variants, "variant")];
+  const counts = [photos && counted(photos, "photo"), checked && `${number(checked)} checked`, small ? "a small model" : variants && counted(variants, "variant")];
   return h("article", { class: "card model" },
     h("div", { class: "cover" }, icon("box"), !(draft || problem) && [0, 1, 2].map(cover)),
     h("div", { class: "row apart" }, h("h2", {}, h("a", { href: link("review", name) }, name)), modelMenu(name, { draft, stay: true })),

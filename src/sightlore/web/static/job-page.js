@@ -3,7 +3,7 @@ import { button, counted, fill, fillIfChanged, h, link, number } from "./dom.js"
 import { icon } from "./icons.js";
 import { boxFirst } from "./start/page.js";
 
-const VERBS = { learn: "Learning", revise: "Relearning", export: "Exporting" };
+const VERBS = { learn: "Learning", revise: "Relearning", export: "Exporting", distill: "Distilling" };
 export const titleOf = (job) => `${VERBS[job.order.kind]} ${job.model}`;
 export const isActive = (job) => ["queued", "running"].includes(job.state);
 
@@ -42,7 +42,8 @@ function outcome({ state, error, order }) {
 function buttons(job, folders) {
   const { order, state, id, model } = job;
   if (isActive(job)) return button("Cancel", () => api(`jobs/${id}/cancel`, {}));
-  const open = h("a", { class: "button", href: link("review", model) }, `Open ${model}`);
+  const existing = state === "done" ? model : order.teacher ?? model;
+  const open = h("a", { class: "button", href: link("review", existing) }, `Open ${existing}`);
   if (state === "done") {
     return [order.kind === "export" && h("a", { class: "button primary", href: `/api/jobs/${id}/download` }, icon("download"), "Download"), open];
   }

@@ -15,13 +15,14 @@ export async function variantsPage({ parts: [name] }) {
   const [model, { folders }] = await Promise.all([api(modelPath(name)), api("sources")]);
   const revise = (changes) => startJob({ kind: "revise", model: name, ...changes });
   const action = (text, label, changes, style = "quiet") =>
-    !model.problem && button(text, () => revise(changes), { class: style, "aria-label": label, title: label });
+    !model.problem && !model.agreement && button(text, () => revise(changes), { class: style, "aria-label": label, title: label });
   const context = { name, model, revise, action };
   return h("div", {}, modelHeader(name, "model"), h("div", { class: "page" },
     model.problem && h("p", { class: "note" }, `${model.problem} Until then, these are the few small pictures that the model keeps, and it can still detect.`),
+    model.agreement && h("p", { class: "note" }, model.agreement.summary),
     model.notice && h("p", { class: "soft" }, model.notice),
     model.concepts.map((concept) => conceptSection(concept, context)),
-    !model.problem && [h("h2", {}, "Corrections"), addCard(context, folders), excludedCard(context)]));
+    !model.problem && !model.agreement && [h("h2", {}, "Corrections"), addCard(context, folders), excludedCard(context)]));
 }
 
 function conceptSection(concept, context) {

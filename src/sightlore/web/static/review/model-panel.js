@@ -9,17 +9,17 @@ export function modelPanel(review) {
   const [figures, controls] = [h("div", { class: "stack" }), h("div", { class: "row" })];
   const [status, bar] = [h("p", { class: "doing", role: "status" }), h("progress", { "aria-label": "Progress of learning" })];
   review.watch(() => {
-    const { history, activity, error, paused, restored, can_restore: canRestore, draft, unlearned_edits: edits, untuned } = review.overview;
-    fillIfChanged(figures, history, () => estimates(history));
+    const { history, activity, error, paused, restored, can_restore: canRestore, draft, unlearned_edits: edits, untuned, small } = review.overview;
+    fillIfChanged(figures, history, () => !small && estimates(history));
     const text = statusOf(review.overview), tuning = activity?.kind === "tuning";
     fillIfChanged(status, [text, Boolean(activity)], () => [activity && h("i", { class: "spinner" }), text]);
     status.classList.toggle("problem", Boolean(error));
     Object.assign(bar, { hidden: !tuning, value: activity?.overall ?? 0 });
-    const canLearn = !tuning && Boolean(error || edits || untuned);
+    const canLearn = !tuning && !small && Boolean(error || edits || untuned);
     const quiet = (label, act) => button(label, act, { class: "quiet" });
     fillIfChanged(controls, [canLearn, error, paused, restored, canRestore, draft], () => [
       canLearn && quiet(error ? "Try again" : "Learn now", () => review.act("improve")),
-      quiet(paused ? "Resume" : "Pause", () => review.configure({ paused: !paused })),
+      !small && quiet(paused ? "Resume" : "Pause", () => review.configure({ paused: !paused })),
       canRestore && quiet(restored ? "Back to the newer model" : "Restore the last model", async () => {
         await review.act("restore");
         toast("The other model is back. Your edits are kept.");
@@ -29,9 +29,10 @@ export function modelPanel(review) {
   return h("section", { class: "stack model-panel", "aria-label": "Model" }, h("h2", {}, "Model"), figures, status, bar, controls);
 }
 
-function statusOf({ activity, error, paused, restored, draft, unlearned_edits: edits, untuned, stale }) {
+function statusOf({ activity, error, paused, restored, draft, unlearned_edits: edits, untuned, stale, small }) {
   if (error) return error;
   if (activity) return DOING[activity.kind] + (activity.kind === "boxes" && stale ? `: ${counted(stale, "photo")} to go` : "");
+  if (small) return "A small model does not learn. Edits here are kept and exported; to teach it, correct its full model and make it again.";
   if (paused) return "Learning is paused.";
   if (draft) return "It starts to learn when three photos with boxes are checked.";
   if (restored) return "Restored. It learns again at your next edit.";

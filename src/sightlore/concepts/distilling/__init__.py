@@ -1,0 +1,1 @@
+"""`distill`: a small detector, trained on a model's boxes."""

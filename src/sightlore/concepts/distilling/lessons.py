@@ -1,0 +1,114 @@
+"""What a student learns from: the teacher's photos, with a person's boxes or the teacher's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sightlore.common.arrays import spread
+from sightlore.common.defaults import MIN_SCORE
+from sightlore.common.errors import SightloreError
+from sightlore.common.parallel import core_count, map_in_order
+from sightlore.common.reporting import Reporter
+from sightlore.common.targets import Targets
+from sightlore.concepts.config import TrainingConfig
+from sightlore.concepts.datasets.items import LabelledPhoto
+from sightlore.concepts.ensemble.settings import Tiling
+from sightlore.concepts.export.labelling import Policy, label_all
+from sightlore.concepts.export.splitting import split_photos
+from sightlore.concepts.model import Model
+from sightlore.concepts.records import Detection, Photo
+from sightlore.concepts.sources.screening import photo_digests
+from sightlore.concepts.tuning.pseudo_labels import DOUBTFUL
+from sightlore.concepts.tuning.scenes import Scene, choose_tiling, cut_scenes
+
+MOST_TILES = 600  # they are held in memory
+LEFT_OUT_SHARE, MOST_LEFT_OUT = 0.1, 40
+
+
+@dataclass(frozen=True)
+class Lessons:
+    tiling: Tiling
+    taught: list[Scene]
+    left_out: list[Scene]
+
+
+def make_lessons(teacher: Model, config: TrainingConfig, most: int, reporter: Reporter) -> Lessons:
+    """From at most `most` photos, unless a person has annotated more."""
+    names = [concept.name for concept in teacher.concepts]
+    policy = Policy.of(teacher, dict.fromkeys(names, MIN_SCORE), "all", doubt=DOUBTFUL / MIN_SCORE)
+    chosen = _choose_photos(teacher, config.photos, policy, min(most, MOST_TILES), reporter)
+    labelled = [each for each in label_all(chosen, teacher, config, policy) if not each.left_out]
+    if len(labelled) < len(chosen):
+        reporter.note(f"Photos that are gone or unreadable: {len(chosen) - len(labelled)}.")
+    targets = [_targets(each, names) for each in labelled]
+    labels = np.concatenate([np.empty(0, int), *(each.labels for each in targets)])
+    if lacking := [name for k, name in enumerate(names) if k not in labels]:
+        problem = f"{teacher.path} is sure of no {', '.join(lacking)} in its photos"
+        if not len(labels):
+            raise SightloreError(f"{problem}. Box a few with `sightlore revise` first.")
+        reporter.note(f"{problem}, so the small model will find none.")
+    tiling = choose_tiling(targets, [(each.width, each.height) for each in labelled])
+    left_out = _leave_out(labelled, targets)
+
+    def cut(k: int) -> list[Scene]:
+        most_tiles = max(1, MOST_TILES // len(labelled))
+        return list(cut_scenes(labelled[k].photo.path, k, targets[k], tiling, most_tiles))
+
+    scenes = [s for some in map_in_order(cut, range(len(labelled)), core_count()) for s in some]
+    return Lessons(
+        tiling,
+        [scene for scene in scenes if scene.photo not in left_out],
+        [scene for scene in scenes if scene.photo in left_out],
+    )
+
+
+def _choose_photos(
+    teacher: Model, photos: Sequence[Photo], policy: Policy, most: int, reporter: Reporter
+) -> list[Photo]:
+    """The annotated ones, then as many for a rare concept as for a common one, then any."""
+    digests = photo_digests(photos) if teacher.annotations else [None] * len(photos)
+    known = [teacher.annotations.get(digest or "") for digest in digests]
+    usable = np.flatnonzero([not policy.refusal(*pair) for pair in zip(photos, known, strict=True)])
+    chosen = spread(np.array([k for k in usable if known[k]], int), MOST_TILES - MOST_LEFT_OUT)
+    room = max(most - len(chosen), MOST_LEFT_OUT)
+    wanted = len(chosen) + room
+    for concept in teacher.concepts:
+        own = [
+            k for k in usable.tolist() if concept.name in policy.expected.get(photos[k].name, ())
+        ]
+        share = max(1, room * 3 // 4 // len(teacher.concepts))
+        chosen = np.union1d(chosen, spread(np.array(own, int), share))
+    chosen = np.union1d(chosen, spread(np.setdiff1d(usable, chosen), max(wanted - len(chosen), 0)))
+    if len(chosen) < len(usable):
+        more = " More --minutes allow more." * (most < MOST_TILES)
+        reporter.note(f"Learning from {len(chosen)} of the {len(usable)} photos.{more}")
+    return [photos[k] for k in chosen.tolist()]
+
+
+def _targets(labelled: LabelledPhoto, names: list[str]) -> Targets:
+    def fractions(found: Sequence[Detection]) -> np.ndarray:
+        size = (labelled.width, labelled.height) * 2
+        return np.asarray((np.reshape([d.box for d in found], (-1, 4)) / size).clip(0, 1))
+
+    own = [d for d in labelled.detections if d.concept in names]
+    sure = [d for d in own if not d.difficult and d.box[0] < d.box[2] and d.box[1] < d.box[3]]
+    ignored = [d for d in own if d.difficult] + list(labelled.doubtful)
+    labels, none = np.array([names.index(d.concept) for d in sure], int), Targets.none()
+    return Targets(fractions(sure), labels, fractions(ignored), none.boxes, none.labels, True)
+
+
+def _leave_out(labelled: Sequence[LabelledPhoto], targets: Sequence[Targets]) -> set[int]:
+    """Photos that only the teacher has boxed, if there are enough, and none with a concept's last
+    boxes."""
+    guessed = [
+        k
+        for k, each in enumerate(labelled)
+        if not (each.checked or any(d.source == "person" for d in each.detections))
+    ]
+    count = min(LEFT_OUT_SHARE * len(labelled), MOST_LEFT_OUT)
+    pool = guessed if len(guessed) >= 2 * count else list(range(len(labelled)))
+    splits = split_photos([labelled[k].photo for k in pool], count / len(pool))
+    left_out = {k for k, split in zip(pool, splits, strict=True) if split == "val"}
+    taught = {label for k, t in enumerate(targets) if k not in left_out for label in t.labels}
+    return {k for k in left_out if taught.issuperset(targets[k].labels)}

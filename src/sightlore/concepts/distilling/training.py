@@ -1,0 +1,87 @@
+"""Training a student, and judging it on the photos that were left out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from torch import nn
+
+from sightlore.common import defaults
+from sightlore.common.reporting import Reporter
+from sightlore.concepts.datasets.matching import average_precision
+from sightlore.concepts.distilling.lessons import Lessons
+from sightlore.concepts.distilling.quantising import quantised_graph
+from sightlore.concepts.ensemble.detector import Ensemble, run_module
+from sightlore.concepts.ensemble.inference import dense_candidates
+from sightlore.concepts.ensemble.settings import (
+    DENSE,
+    EnsembleSettings,
+    StoredEnsemble,
+    StoredStudent,
+)
+from sightlore.concepts.ensemble.student import Student, distinct_boxes
+from sightlore.concepts.records import Agreement
+from sightlore.concepts.training.supervision import Outcomes, nested_pairs
+from sightlore.concepts.tuning.augmentation import Crops
+from sightlore.concepts.tuning.scenes import Scene, scenes_digest
+from sightlore.concepts.tuning.validation import MIDDLE, SLOPE, calibrate, outcomes_of
+from sightlore.nn.dense import DenseNetwork
+from sightlore.nn.dense_training import train_dense
+from sightlore.nn.devices import seeded
+from sightlore.nn.resnet import pretrained_resnet18
+from sightlore.nn.sizes import input_size
+
+STAGES = 200  # of the schedule; each has as many steps as fit in its share of the time
+RANGE_SAMPLES = 48
+
+
+def train_student(
+    lessons: Lessons,
+    names: Sequence[str],
+    minutes: float,
+    seconds_left: Callable[[], float],
+    reporter: Reporter,
+) -> tuple[StoredEnsemble, StoredStudent]:
+    """It starts from ImageNet, since the teacher's own dense network has seen every photo."""
+    count, side = len(names), lessons.tiling.side
+    with seeded(0):
+        network = DenseNetwork(count, pretrained_resnet18(defaults.PHOTO_ENCODER, reporter))
+    crops, resume = Crops(lessons.taught, [], side), scenes_digest((side, minutes), lessons.taught)
+    train_dense(network, crops.draw, STAGES, reporter, resume=resume, seconds=seconds_left())
+    network.calibrate(SLOPE, _middles(network, lessons.left_out, side, count))
+
+    nested = nested_pairs([scene.targets for scene in lessons.taught], count)
+    settings = EnsembleSettings(
+        list(range(count)), lessons.tiling, {DENSE: [1.0] * count}, 1.0, [0.0] * count, nested
+    )
+    rng = np.random.default_rng(0)
+    graph = quantised_graph(network, [crops.draw(rng)[0] for _ in range(RANGE_SAMPLES)])
+    agreement = _agreement(Student(settings, graph), lessons, names)
+    shapes = [scene.grid.size[::-1] / scene.grid.size.max() for scene in lessons.taught]
+    height, width = input_size(np.quantile(shapes, 0.95, axis=0) * side * lessons.tiling.across)
+    return (
+        Ensemble(settings, nn.ModuleDict({DENSE: network})).stored(halved=True),
+        StoredStudent(graph, int(width), int(height), agreement),
+    )
+
+
+def _middles(network: DenseNetwork, scenes: Sequence[Scene], side: int, count: int) -> list[float]:
+    if not scenes:
+        return [MIDDLE] * count
+    run = partial(run_module, network)
+    found = [distinct_boxes(dense_candidates(run, s.image, s.shape, side), 0) for s in scenes]
+    return calibrate(outcomes_of(found, scenes, count))
+
+
+def _agreement(student: Student, lessons: Lessons, names: Sequence[str]) -> Agreement:
+    detect, scenes = student.detector(streams=1), lessons.left_out
+    outcomes = outcomes_of([detect(s.image, s.shape) for s in scenes], scenes, len(names))
+    taught, left_out = (len({s.photo for s in each}) for each in (lessons.taught, scenes))
+    precisions = {
+        name: round(100 * average_precision(each.scores, each.right, each.wanted, 101), 1)
+        for name, each in zip(names, outcomes, strict=True)
+        if each.wanted
+    }
+    estimate = replace(Outcomes.joined(outcomes), complete=True).estimate()
+    return Agreement(taught, left_out, precisions, estimate)
