@@ -10,6 +10,7 @@ from PIL import Image, ImageFilter
 from sightlore.common.arrays import Floats
 from sightlore.common.cache import Cache
 from sightlore.common.errors import UnreadableImage
+from sightlore.concepts.sources.neighbours import Trees, blocks
 from sightlore.media.images import image_digest, open_picture
 from sightlore.media.thumbnails import THUMBNAIL_SIZE, Thumbnail, cached_thumbnail
 
@@ -28,17 +29,20 @@ def find_originals(thumbnails: Sequence[Thumbnail], same: Callable[[int, int], b
     """For each photo, the earlier one that it is a copy of, or else itself. `same` has the last
     word on two whose thumbnails agree."""
     values = np.array([thumbnail.values for thumbnail in thumbnails])
-    originals, block = np.arange(len(thumbnails)), 512
-    for start in range(0, len(thumbnails), block):
-        alike = values[start : start + block] @ values[: start + block].T
-        for index, row in enumerate(alike / values.shape[1], start):
-            earlier = np.flatnonzero(row[:index] > COPY_CORRELATION)
-            earlier = earlier[originals[earlier] == earlier]
-            for k in earlier[np.argsort(-row[earlier], kind="stable")[:COMPARED]].tolist():
+    originals, trees = np.arange(len(values)), Trees(values, COPY_CORRELATION)
+    for block in blocks(len(values)):
+        rows, others = trees.near(values[block], block)
+        for row in np.unique(rows[others < block[rows]]).tolist():
+            index, earlier = int(block[row]), others[rows == row]
+            earlier = earlier[(earlier < index) & (originals[earlier] == earlier)]
+            nearest = earlier[np.argsort(-values[earlier] @ values[index], kind="stable")]
+            for k in nearest[:COMPARED].tolist():
                 close = abs(values[k] - values[index]).max() < COPY_LARGEST_DIFFERENCE
                 if close and same(k, index):
                     originals[index] = k
                     break
+        if block[-1] + 1 < len(values):
+            trees.add(block[originals[block] == block])
     return list(map(int, originals))
 
 
@@ -77,17 +81,19 @@ def is_copy(first: Path, second: Path) -> bool:
 
 def related_groups(thumbnails: Sequence[Thumbnail | None]) -> list[int]:
     """Each photo's group. Copies share one, and so do mirror images and slight crops."""
-    from scipy.sparse import csr_array, vstack
+    from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     blank = np.zeros(THUMBNAIL_SIZE * THUMBNAIL_SIZE * 3, np.float32)
     values = np.array([each.values if each else blank for each in thumbnails])
     grids = values.reshape(-1, THUMBNAIL_SIZE, THUMBNAIL_SIZE, 3)
-    mirrored, least = grids[:, :, ::-1].reshape(values.shape), RELATIVE_CORRELATION * len(blank)
-    related = vstack(
-        [
-            csr_array(np.maximum(block @ values.T, block @ mirrored.T) > least)
-            for block in np.split(values, range(512, len(values), 512))
-        ]
-    )
+    mirrored, trees = grids[:, :, ::-1].reshape(values.shape), Trees(values, RELATIVE_CORRELATION)
+    pairs = []
+    for block in blocks(len(values)):
+        for view in (values, mirrored):
+            rows, others = trees.near(view[block], block)
+            pairs.append(np.stack([block[rows], others]))
+        trees.add(block)
+    edges = np.hstack(pairs)
+    related = coo_array((np.ones(edges.shape[1]), edges), shape=(len(values),) * 2)
     return list(map(int, connected_components(related, directed=False)[1]))
