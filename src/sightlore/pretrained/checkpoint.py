@@ -1,13 +1,15 @@
 """An encoder's published files, from a folder or from the Hugging Face hub."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from safetensors import SafetensorError, safe_open
 
+from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import read_json
 from sightlore.common.hub import download
@@ -36,6 +38,12 @@ class Checkpoint:
     @property
     def weights_file(self) -> Path:
         return self.folder / WEIGHTS
+
+    def rows(self, table: str, ids: Sequence[int]) -> Floats:
+        """Of one tensor, which is not read whole."""
+        with safe_open(self.weights_file, "numpy") as file:
+            stored = file.get_slice(table)
+            return np.vstack([stored[k : k + 1] for k in ids]).astype(np.float32)
 
     @contextmanager
     def weights(self) -> Iterator["StateDict"]:

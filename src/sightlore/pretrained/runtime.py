@@ -55,7 +55,7 @@ class OnnxModel:
 
     def session(self, streams: int, reporter: Reporter) -> Any:
         graph = partial(self.graph, self._runtime.quantised, reporter)
-        return shared_session(self.key, graph, self._runtime, max(1, core_count() // streams))
+        return _shared_session(self.key, graph, self._runtime, max(1, core_count() // streams))
 
     def runner(self, streams: int) -> Run:
         def run(inputs: Mapping[str, Any]) -> dict[str, Any]:
@@ -69,7 +69,7 @@ class OnnxModel:
         return f"{self._name}-{'int8' if quantised else 'float'}"
 
 
-def shared_session(key: str, graph: Callable[[], bytes], runtime: Runtime, threads: int) -> Any:
+def _shared_session(key: str, graph: Callable[[], bytes], runtime: Runtime, threads: int) -> Any:
     if (session := _SESSIONS.get(place := (key, runtime, threads))) is not None:
         return session
     with _LOCK:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from safetensors import safe_open
 
 from sightlore.common.arrays import Floats
 from sightlore.common.cache import Cache, file_digest
@@ -57,9 +56,8 @@ class Siglip:
     def phrases(self, texts: Sequence[str]) -> Floats:
         def tokens(k: int) -> dict[str, np.ndarray]:
             ids = self._tokenize(re.sub(r"[^\w\s]", " ", texts[k].lower()))
-            with safe_open(self._checkpoint.weights_file, "numpy") as file:
-                table = file.get_slice("text_model.embeddings.token_embedding.weight")
-                return {"tokens": np.vstack([table[id : id + 1] for id in ids])}
+            table = "text_model.embeddings.token_embedding.weight"
+            return {"tokens": self._checkpoint.rows(table, ids)}
 
         return self._embed(self._text, list(map(ascii, texts)), tokens, "Encoding phrases")
 

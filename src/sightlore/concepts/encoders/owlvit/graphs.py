@@ -71,14 +71,13 @@ def vision_graph(
 
 
 def text_graph(weights: StateDict, config: dict[str, Any]) -> bytes:
-    """Token ids (texts, length), all of one length, give embeddings (texts, dimensions)."""
+    """The tokens' own embeddings (texts, length, width) give the texts' (texts, dimensions)."""
     graph, tower = Graph(quantised=False), weights.under("owlvit.text_model")
     unrotated = np.eye(config["hidden_size"], dtype=np.float32)
-    tokens = graph.input("tokens", np.int64, ["texts", "length"])
-    length = graph.op("Shape", tokens, start=1)
+    tokens = graph.input("tokens", np.float32, ["texts", "length", config["hidden_size"]])
+    length = graph.op("Shape", tokens, start=1, end=2)
     positions = graph.op("Slice", tower["embeddings.position_embedding.weight"], ints(0), length)
-    x = graph.op("Gather", tower["embeddings.token_embedding.weight"], tokens)
-    x = graph.op("Add", x, positions)
+    x = graph.op("Add", tokens, positions)
     for index in range(config["num_hidden_layers"]):
         block = Block(graph, tower.under(f"encoder.layers.{index}"), unrotated)
         standard = block.standardise(x)

@@ -7,12 +7,13 @@ import numpy as np
 
 from sightlore.common.arrays import Floats
 from sightlore.common.cache import Cache
-from sightlore.common.parallel import core_count
 from sightlore.common.reporting import Reporter
 from sightlore.pretrained.checkpoint import Checkpoint
-from sightlore.pretrained.runtime import CPU_FLOAT, shared_session
+from sightlore.pretrained.runtime import CPU_FLOAT, OnnxModel
 
+RECIPE = 1  # of the graph, which is cached
 MAX_TOKENS = 16
+_TOKEN_TABLE = "owlvit.text_model.embeddings.token_embedding.weight"
 BATCH = 64
 # A configuration may leave out what is the same as in OWL-ViT B/32.
 _DEFAULTS = {"hidden_size": 512, "num_attention_heads": 8, "num_hidden_layers": 12}
@@ -25,12 +26,12 @@ def embed_texts(
     cache = Cache(f"texts-{fingerprint}")
     stored = {text: cache.get(ascii(text)) for text in texts}
     if new := [text for text, value in stored.items() if value is None]:
-        session = shared_session(
-            f"text-{fingerprint}", lambda: _graph(checkpoint), CPU_FLOAT, core_count()
-        )
+        tower = OnnxModel(f"{fingerprint}-{RECIPE}-text", lambda *_: _graph(checkpoint), CPU_FLOAT)
+        session = tower.session(1, Reporter(quiet=True))
         batches = _batches(new, checkpoint)
         for batch in reporter.track(batches, "Encoding phrases", len(batches)):
-            (rows,) = session.run(None, {"tokens": np.array([ids for _, ids in batch], np.int64)})
+            tokens = checkpoint.rows(_TOKEN_TABLE, [k for _, ids in batch for k in ids])
+            (rows,) = session.run(None, {"tokens": tokens.reshape(len(batch), -1, tokens.shape[1])})
             for (text, _), row in zip(batch, rows, strict=True):
                 stored[text] = value = row.tobytes()
                 cache.put(ascii(text), value)
