@@ -42,6 +42,7 @@ def main() -> None:
     if options.fast or options.encoder != "owlvit":
         report_calibration(model, truth)
         return
+    settings["max_variants"] = 0  # they take longest, and do not change a box or its score
     encoder = open_encoder("owlvit", QUIET)
     words = [zero_shot_classifier(encoder.queries([c])[0], encoder.scales.text) for c in classes]
     report(

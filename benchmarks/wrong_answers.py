@@ -91,6 +91,7 @@ def absent(photos: Path, _: dict) -> None:
 
 def kinds(photos: Path, _: dict) -> None:
     captions = captions_of(photos)
+    dogless = sorted(captions.keys() - set(having(captions, "dog|pupp|poodle|hound")))[:200]
     for name, pattern in (
         ("german shepherd", "german shep"),
         ("poodle", "poodle"),
@@ -103,6 +104,7 @@ def kinds(photos: Path, _: dict) -> None:
         print(
             f"{name}, from {taught} beside 35:",
             separation(model, name, own[taught:], others[35:235]),
+            f"- fires in {(best_scores(model, dogless, name) >= 0.5).sum()} of 200 with no dog",
         )
 
 

@@ -11,6 +11,7 @@ from sightlore.concepts.features.regions import Regions
 REACH = 1.3  # a box, grown by this much, covers what is near it
 HELD_SIZE, HELD_HEIGHT = 0.2, 0.45  # of the actor's area, and of its height from the top
 NOT_AN_ACTOR = 2.5  # in the actor's logits, below even odds
+MISSING_PROP = 3.0  # the most that it costs, in logits: it may just be hidden
 TINY = 1e-5
 
 
@@ -32,7 +33,7 @@ class ActionHead:
         total = xp.exp(-peak) + xp.sum(xp.exp(odds - peak[:, None]), axis=1)
         logits = both(odds[:, 0] - peak - xp.log(total), actor_logits)
         if self.key_prop:
-            logits = logits - at_least(-xp.max(regions.logits(self.key_prop)), 0)
+            logits = logits + xp.clip(xp.max(regions.logits(self.key_prop)), -MISSING_PROP, 0.0)
         return logits
 
 

@@ -18,7 +18,7 @@ from sightlore.concepts.training.collection import TrainingRun
 from sightlore.concepts.training.grounding import Grounding, NotLearnable, tells_apart
 from sightlore.concepts.training.instances import Instances, find_instances
 from sightlore.concepts.training.presence import has_background
-from sightlore.concepts.training.ranking import area_under_curve
+from sightlore.concepts.training.ranking import area_under_curve, chance_spread
 from sightlore.concepts.training.second_opinion import look_at, meanings
 from sightlore.concepts.training.selection import MIN_PHOTOS
 from sightlore.concepts.training.supervision import FITS, targets_of
@@ -33,6 +33,7 @@ PREFERRED, CLEARLY_PREFERRED = 0.01, 0.02
 # Below this the second encoder is tried, and kept if it gains that much: it slows `detect`.
 GOOD_AUC, WORTH_ASKING = 0.88, 0.05
 FAINTER = 0.8  # logits: once a noun is known to be there, fainter objects of it count
+VOUCHED = 0.6  # and fainter still, where the second encoder must agree
 
 
 @dataclass(frozen=True)
@@ -97,10 +98,7 @@ def _from_text(
         if crops is not None:
             word = Linear(meanings(run, [term.noun, objects.noun]) @ (1, -1), np.zeros(()))
             opinion, scores = weigh(crops, crops.shape[1] // 2, marks[asked], word, crops)
-            if (
-                area_under_curve(scores, marks[asked])
-                > area_under_curve(held_out, marks) + WORTH_ASKING
-            ):
+            if area_under_curve(scores, marks[asked]) > _least_auc(held_out, marks) + WORTH_ASKING:
                 head, held_out, marks = replace(head, opinion=opinion), scores, marks[asked]
     return _qualified(objects, head, named, False) if tells_apart(held_out, marks) else None
 
@@ -153,7 +151,13 @@ def _by_look(
 def _will_do(held_out: Floats, marks: Bools, term: Term, noun: str, run: TrainingRun) -> bool:
     """Whether the first encoder is enough. Several kinds in one kind of scene are tuned later."""
     tuned_later = run.collection.is_narrow and bool(_other_kinds(term, noun, run))
-    return tuned_later or bool(area_under_curve(held_out, marks) >= GOOD_AUC)
+    return tuned_later or bool(_least_auc(held_out, marks) >= GOOD_AUC)
+
+
+def _least_auc(held_out: Floats, marks: Bools) -> float:
+    """Less about its standard error, as a dozen photos often rank well by luck."""
+    doubt = chance_spread(marks.sum(), (~marks).sum()) / 2
+    return float(area_under_curve(held_out, marks) - doubt)
 
 
 def _other_kinds(term: Term, noun: str, run: TrainingRun) -> list[str]:
@@ -238,5 +242,9 @@ def _qualified(
     objects: _Objects, head: DistinctionHead, named: Bools, zero_shot: bool
 ) -> Qualified:
     shown = named & objects.grounding.shown
+    if head.opinion:
+        calibration = objects.grounding.calibration
+        calibration = replace(calibration, middle=calibration.middle - VOUCHED)
+        objects = replace(objects, grounding=replace(objects.grounding, calibration=calibration))
     grounding = replace(objects.grounding, named=named, shown=shown, zero_shot=zero_shot)
     return Qualified(objects.noun, grounding, head)

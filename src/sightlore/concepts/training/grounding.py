@@ -64,7 +64,8 @@ def ground(term: Term, query: TextQuery, named: Bools, run: TrainingRun) -> Grou
 
 
 def _middle(best: Floats, scales: Scales) -> float:
-    """Where most photos are very easy, the harder ones must not be lost for it."""
+    """Where most photos are very easy, the harder ones must not be lost for it. Only a word's logits
+    have a scale of their own to say so."""
     return min(usual_middle(best) - UNSEEN_SHIFT, scales.calibration.middle)
 
 
@@ -88,10 +89,9 @@ def _from_text(table: RegionTable, named: Bools, query: TextQuery) -> Grounding 
         return None
     # A few background photos say little about false alarms, so small folders lean on how the
     # named photos score.
-    own, middle = (
-        min(1, (~named).sum() / ENOUGH_BACKGROUND) / 2,
-        _middle(winner.best[named], scales),
-    )
+    own, by_word = min(1, (~named).sum() / ENOUGH_BACKGROUND) / 2, known and winner.start is start
+    best = winner.best[named]
+    middle = _middle(best, scales) if by_word else usual_middle(best) - UNSEEN_SHIFT
     return Grounding(
         classifier=train(table, named, winner.start),
         regulariser=winner.start.regulariser,
@@ -101,7 +101,7 @@ def _from_text(table: RegionTable, named: Bools, query: TextQuery) -> Grounding 
             slope=own * BOX_SLOPE_RATIO * presence.slope + (1 - own) * scales.calibration.slope,
             middle=own * (presence.middle + BOX_MIDDLE_SHIFT) + (1 - own) * middle,
         ),
-        word_trusted=known and winner.start is start,
+        word_trusted=by_word,
         precision=winner.precision,
     )
 

@@ -12,7 +12,7 @@ from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.instances import Instances
 from sightlore.concepts.training.nouns import nouns_of
 
-COMPANIONS, LOOK_ALIKES = 40, 40
+COMPANIONS, LOOK_ALIKES = 20, 40
 # A noun that fits more than this share of the concept's own boxes is something like a synonym.
 MOST_FITTED = 0.05
 MOST_MISTAKEN = 0.2  # and so is a look-alike that fits this share
@@ -24,6 +24,7 @@ def find_vetoes(table: RegionTable, instances: Instances, noun: str, encoder: En
     """Above zero, a region looks like a part or a companion of the `noun`, not a whole."""
     nouns, margin = nouns_of(encoder), encoder.scales.text.companion_margin
     present = nouns.present(table, np.unique(instances.photos), COMPANIONS)
+    present = present[~np.isin(present, list(group_mates(noun)))]  # those may be its own faint ones
     rivals = encoder.queries([*parts_of(noun), *(nouns.names[k] for k in present)], quick=True)
     vetoes = _leads(rivals, noun, encoder).shifted(-margin)
     fitted = (instances.features.logits(vetoes) > -margin).mean(axis=0)
@@ -46,7 +47,7 @@ def find_look_alikes(
     others = np.setdiff1d(np.arange(table.photo_count), own)
     if len(others):
         sample = table.select(spread(others, MOST_PHOTOS))
-        shown = sample.max_by_photo(sample.logits(nouns.queries[mates]).max(axis=1)) > scales.sure
+        shown = sample.max_by_photo(sample.logits(nouns.queries[mates]).max(axis=1)) > scales.likely
         if shown.mean() * len(others) >= ENOUGH_OTHERS * len(own):
             return None
     nearest = np.argsort(-nouns.logits(instances.features)[:, mates].mean(axis=0))[:LOOK_ALIKES]
