@@ -6,10 +6,9 @@ photos -> regions -> grounding -> phrases -> prune -> merge -> components -> det
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from threadpoolctl import threadpool_limits
 
 from sightlore.common.errors import SightloreError
 from sightlore.common.reporting import Reporter
@@ -63,9 +62,7 @@ def train_model(
     linear in their regions."""
     names = {each.name: [variant.name for variant in each.variants[1:]] for each in earlier}
     run = replace(start_run(config, encoder, reporter), earlier=names)
-    # The matrices are small, and BLAS threads spend longer waiting on each other than working.
-    with threadpool_limits(1):
-        found, reasons = locate_all(run)
+    found, reasons = locate_all(run)
     if isinstance(run.encoder, OwlVit) and needs_every_region(found, run):
         from sightlore.concepts.tuning.multiple_instance import ground_in_tokens
 
@@ -76,11 +73,7 @@ def train_model(
     if not located:
         raise SightloreError(" ".join(each.reason for each in unlearned))
     located, tuned = tune_where_needed(located, run, quick)
-    with threadpool_limits(1):
-        concepts = [
-            learn_concept(each, run)
-            for each in reporter.track(located, "Learning variants", len(located))
-        ]
+    concepts = run.for_each(partial(learn_concept, run=run), located, "Learning variants")
     _save(concepts, unlearned, tuned, run, folder)
     return Model(folder, None, reporter)
 

@@ -57,7 +57,7 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("&", " and ")
 
 
-def _may_deny(text: str) -> bool:
+def may_deny(text: str) -> bool:
     """A quick test, which nearly every caption fails."""
     return bool(_DENIAL.search(_folded(text)))
 
@@ -141,7 +141,7 @@ class Term:
 
     def is_denied_in(self, texts: Sequence[str]) -> bool:
         """By a label such as "non_crack", or by a caption if no other affirms it."""
-        suspects = filter(_may_deny, texts) if self._may_occur(texts) else ()
+        suspects = filter(may_deny, texts) if self._may_occur(texts) else ()
         denials = [text for text in suspects if self._denies(text) and not self.occurs_in(text)]
         labels = [
             text for text in denials if len(split_words(text)) < LONGEST_LABEL + len(self.forms)

@@ -1,14 +1,17 @@
 """The start of a run: its photos, screened and encoded."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from sightlore.common.arrays import Bools, unit
 from sightlore.common.errors import SightloreError, UnreadableImage
+from sightlore.common.parallel import map_in_order, stream_count
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.encoders.registry import open_encoder, open_second_opinion
@@ -17,9 +20,12 @@ from sightlore.concepts.features.extraction import extract_regions
 from sightlore.concepts.features.index import Index, open_if_whole
 from sightlore.concepts.features.regions import Regions
 from sightlore.concepts.features.table import RegionTable
-from sightlore.concepts.text.words import Term
+from sightlore.concepts.text.words import Term, may_deny
+from sightlore.concepts.training.nouns import nouns_of
 from sightlore.concepts.training.selection import MIN_PHOTOS, Selection, select_photos
 
+T = TypeVar("T")
+R = TypeVar("R")
 NARROW = 0.835  # the mean cosine of two photos' scenes; mixed everyday photos stay under it
 
 
@@ -64,8 +70,24 @@ class TrainingRun:
 
     def denied(self, term: Term) -> Bools:
         """(photos,): those whose text says that they lack it."""
-        denied = np.array([term.is_denied_in(photo.texts) for photo in self.collection.photos])
-        return np.asarray(denied & ~self.collection.named[term])
+        return self._denials[term]
+
+    @cached_property
+    def _denials(self) -> dict[Term, Bools]:
+        photos = self.collection.photos
+        suspects = [k for k, photo in enumerate(photos) if any(map(may_deny, photo.texts))]
+        denials = {term: np.zeros(len(photos), bool) for term in self.terms}
+        for term, named in self.collection.named.items():
+            denials[term][suspects] = [term.is_denied_in(photos[k].texts) for k in suspects]
+            denials[term] &= ~named
+        return denials
+
+    def for_each(self, work: Callable[[T], R], concepts: Sequence[T], label: str) -> list[R]:
+        """A concept to a thread. BLAS's own threads would mostly wait on matrices so small."""
+        nouns_of(self.encoder)  # once, not in each thread
+        with threadpool_limits(1):
+            results = map_in_order(work, concepts, stream_count(len(concepts)))
+            return list(self.reporter.track(results, label, len(concepts)))
 
 
 def start_run(config: TrainingConfig, encoder_name: str, reporter: Reporter) -> TrainingRun:

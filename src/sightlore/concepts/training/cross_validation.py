@@ -14,7 +14,7 @@ from sightlore.concepts.training.hard_negatives import find_reflections
 from sightlore.concepts.training.latent import Initialisation, held_out_logits
 from sightlore.concepts.training.nouns import Nouns
 from sightlore.concepts.training.presence import has_background
-from sightlore.concepts.training.ranking import average_precision
+from sightlore.concepts.training.ranking import area_under_curve, average_precision
 from sightlore.concepts.training.text_query import REFLECTED_NOUNS
 
 # In units of average precision. A known word draws better boxes than that measure can see.
@@ -36,7 +36,8 @@ def best_initialisation(
     table: RegionTable, named: Bools, from_text: Initialisation, known: bool, scales: Scales
 ) -> Validation:
     by_word, of_objects = cross_validate(table, named, from_text), scales.regions_are_objects
-    if known and by_word.precision > 0.85:  # as it is whenever nearly every photo is named
+    # The first holds whenever nearly every photo is named, the second where captions often omit it.
+    if known and (by_word.precision > 0.85 or area_under_curve(by_word.best, named) > 0.9):
         return by_word
     # Where regions may be scenery, each further round drifts toward it.
     starts = (s if of_objects else replace(s, rounds=1) for s in discover(table, named, scales))

@@ -64,8 +64,8 @@ def ground(term: Term, query: TextQuery, named: Bools, run: TrainingRun) -> Grou
 
 
 def _middle(best: Floats, scales: Scales) -> float:
-    """Where most photos are very easy, the harder ones must not be lost for it. Only a word's logits
-    have a scale of their own to say so."""
+    """Where most photos are very easy, the harder ones must not be lost for it. Only a word's
+    logits have a scale of their own to say so."""
     return min(usual_middle(best) - UNSEEN_SHIFT, scales.calibration.middle)
 
 

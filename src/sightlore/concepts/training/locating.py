@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from threadpoolctl import threadpool_limits
+
 from sightlore.common.defaults import SERVICES
 from sightlore.concepts.records import Unlearned
 from sightlore.concepts.text.words import Term
@@ -20,14 +22,20 @@ Located = dict[Term, Localisation]
 
 def locate_all(run: TrainingRun) -> tuple[Located, dict[Term, str]]:
     """A concept that cannot be learned does not lose the others. It gets a reason."""
-    actions = learn_actions(run.collection.named, run.collection.table, run.encoder)
-    located, reasons = {}, {}
-    for term in run.reporter.track(run.terms, "Learning", len(run.terms)):
+    with threadpool_limits(1):
+        actions = learn_actions(run.collection.named, run.collection.table, run.encoder)
+
+    def attempt(term: Term) -> Localisation | str:
         try:
-            located[term] = locate(term, run, actions.get(term))
+            return locate(term, run, actions.get(term))
         except NotLearnable as error:
-            reasons[term] = str(error)
-    return located, reasons
+            return str(error)
+
+    results = dict(zip(run.terms, run.for_each(attempt, run.terms, "Learning"), strict=True))
+    return (
+        {term: each for term, each in results.items() if not isinstance(each, str)},
+        {term: each for term, each in results.items() if isinstance(each, str)},
+    )
 
 
 def locate(

@@ -39,11 +39,20 @@ def estimate_presence(best: Floats, named: Bools) -> Presence:
     expected = np.array([0.7, (np.median(best[named]) + np.median(best[~named])) / 2, -4, 2.5])
     leeway = np.array([0.5, 2, 2, 1.5])
 
-    def loss(guess: Floats) -> float:
-        surprise = -np.log(np.add(*joint(guess))).sum()
-        return float(surprise + (((guess - expected) / leeway) ** 2).sum() / 2)
+    def loss(guess: Floats) -> tuple[float, Floats]:
+        shown, absent = joint(guess)
+        logits, strays = np.exp(guess[0]) * (best - guess[1]), (guess - expected) / leeway
+        chances, rates = shown / (shown + absent), sigmoid(guess[2:])
+        errors = sigmoid(logits) - chances
+        slopes = (
+            errors @ logits,
+            -np.exp(guess[0]) * errors.sum(),
+            (1 - chances) @ (rates[0] - named),
+            chances @ (rates[1] - named),
+        )
+        return float(strays @ strays / 2 - np.log(shown + absent).sum()), slopes + strays / leeway
 
     bounds = np.stack([expected - 4 * leeway, expected + 4 * leeway], axis=1)
-    fitted = minimize(loss, expected, bounds=bounds, options={"ftol": 1e-6}).x
+    fitted = minimize(loss, expected, jac=True, bounds=bounds, options={"ftol": 1e-6}).x
     shown, absent = joint(fitted)
     return Presence(shown / (shown + absent), float(np.exp(fitted[0])), float(fitted[1]))
