@@ -30,7 +30,7 @@ def test_three_concepts_from_tags(real_cache, tmp_path):
     truth["annotations"] = [a for a in truth["annotations"] if a["image_id"] in kept]
     (tmp_path / "truth.json").write_text(json.dumps(truth))
 
-    model = sightlore.learn(CONCEPTS, source=source, out=tmp_path / "model")
+    model = sightlore.learn(CONCEPTS, source=source, out=tmp_path / "model", max_variants=0)
     result = model.evaluate(tmp_path / "truth.json", images=PHOTOS / "tagged")
     assert result.average_precision.keys() == set(CONCEPTS)
     assert min(result.average_precision.values()) > 70
