@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import time
 from pathlib import Path
 from statistics import fmean
@@ -179,15 +180,15 @@ def peer(domain: Domain) -> dict[str, float]:
     return domain.figures(found) | {"photos a second": rate}
 
 
-def reviewing(domain: Domain, *options: object) -> dict[str, float]:
+def reviewing(domain: Domain, *options: object, out: Path) -> dict[str, float]:
     """From `few-boxes.json`, with further photos chosen by `review` in rounds, or at random."""
     chosen, rest = list(domain.few), sorted(domain.true.keys() - domain.few)
-    model, seconds = domain.learn("--boxes", domain.boxes_of(chosen), *options)[0], []
+    model, seconds = shutil.copytree(from_few_boxes(domain, out=out), scratch() / "model"), []
     for _ in range(ROUNDS):
-        chosen += (new := [Path(each.file) for each in sightlore.review(model, REVIEWED // ROUNDS)])
-        seconds.append(
-            timed_command("revise", model, "--boxes", domain.boxes_of(new), "--quick")[0]
-        )
+        suggested = sightlore.review(model, REVIEWED // ROUNDS)
+        chosen += (new := [domain.photos / Path(each.file).name for each in suggested])
+        arguments = "--boxes", domain.boxes_of(new), "--photos", domain.photos, "--quick"
+        seconds.append(timed_command("revise", model, *arguments)[0])
     arms = {
         "by review": chosen,
         "at random": [*domain.few, *random.Random(0).sample(rest, REVIEWED)],
@@ -210,7 +211,7 @@ def main() -> None:
         "box": lambda d, *o, out: one_more_box(d, *o, out=out),
         "small": lambda d, *_, out: distilled(d, options.minutes, out),
         "speed": lambda d, *_, out: small_speed(d, out),
-        "review": lambda d, *o, out: reviewing(d, *o),
+        "review": lambda d, *o, out: reviewing(d, *o, out=out),
     }
     arguments = parser(__doc__)
     arguments.add_argument("--only", nargs="+", choices=checks, default=list(checks))
@@ -228,7 +229,7 @@ def main() -> None:
         rows = {}
         for name in options.domains:
             domain = Domain(options.data / "domains" / name, options.on)
-            kept = "few" if check in ("box", "small", "speed") else check
+            kept = "few" if check in ("box", "review", "small", "speed") else check
             out = options.keep / f"{kept}-{name}"
             rows[name] = checks[check](domain, *["--quick"] * options.quick, out=out)
             print(
