@@ -22,7 +22,7 @@ from sightlore.concepts.sources.screening import photo_digests
 from sightlore.concepts.text.words import Term
 from sightlore.media.archives import is_present
 from sightlore.media.images import image_digest, require_images
-from sightlore.media.thumbnails import Thumbnail, cached_thumbnail
+from sightlore.media.thumbnails import thumbnail_of
 
 ExampleList = Sequence[Example | PathLike]
 
@@ -156,7 +156,7 @@ def _exported_from(config: TrainingConfig, source: Path, paths: Sequence[Path]) 
 
 
 def _size(path: Path) -> tuple[int, int]:
-    thumbnail = Thumbnail.from_bytes(cached_thumbnail(path))
+    thumbnail = thumbnail_of(path)
     return thumbnail.width, thumbnail.height
 
 

@@ -7,18 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from safetensors import numpy as safetensors
 
-from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.model_folder import MANIFEST, ModelFormat, read_part
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.annotations import Annotations, annotations_from_bytes, annotations_to_bytes
 from sightlore.concepts.config import TrainingConfig
-from sightlore.concepts.detection.actions import ActionHead
-from sightlore.concepts.detection.detector import Detector, Qualifier, VariantHead
-from sightlore.concepts.detection.distinctions import DistinctionHead
-from sightlore.concepts.detection.parts import PartHead
+from sightlore.concepts.detection.arrays import from_arrays, to_arrays
+from sightlore.concepts.detection.detector import Detector
 from sightlore.concepts.ensemble.settings import EnsembleSettings, StoredEnsemble, StoredStudent
-from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.records import (
     Agreement,
     BoxedPhoto,
@@ -42,7 +38,6 @@ _SMALL = (
     "{} is a small model, which only detects. Use the full model that it was distilled from, and "
     "distill that again after a change."
 )
-_ARRAYS = "namers base_rates judges props part_finders part_counts vetoes".split()
 
 
 @dataclass(frozen=True)
@@ -71,7 +66,7 @@ def save(
         {
             f"{index}.{name}": np.ascontiguousarray(array, np.float32)
             for index, detector in enumerate(model.detectors)
-            for name, array in _detector_arrays(detector).items()
+            for name, array in to_arrays(detector).items()
         }
     )
     manifest = {
@@ -177,7 +172,7 @@ def _parse(manifest: dict[str, Any], folder: Path) -> StoredModel:
         _concept(**each)
         for each in (map(_from_version_1, stored) if manifest["version"] == 1 else stored)
     ]
-    detectors = [_detector(arrays, f"{index}.") for index in range(len(concepts))]
+    detectors = [from_arrays(arrays, f"{index}.") for index in range(len(concepts))]
     counts = [len(d.variants.classifiers) + 1 if d.variants else 1 for d in detectors]
     if counts != [len(concept.variants) for concept in concepts]:
         raise ValueError("its variants do not match its weights")
@@ -209,63 +204,6 @@ def _parse(manifest: dict[str, Any], folder: Path) -> StoredModel:
 def _student(graph: bytes, width: int, height: int, agreement: Any) -> StoredStudent:
     estimate = agreement["estimate"] and Estimate(**agreement["estimate"])
     return StoredStudent(graph, width, height, Agreement(**agreement | {"estimate": estimate}))
-
-
-def _detector_arrays(detector: Detector) -> dict[str, Floats]:
-    """Those of a head that the concept lacks are empty."""
-    arrays = {
-        "finders": detector.classifiers.to_array(),
-        "usual_size": np.array([detector.usual_size]),
-    }
-    if variants := detector.variants:
-        arrays |= {"namers": variants.classifiers.to_array(), "base_rates": variants.base_rates}
-    if isinstance(kind := detector.qualifier, DistinctionHead):
-        arrays |= {"distinction": kind.classifier.to_array(), "thing": kind.thing.to_array()}
-        arrays |= {"opinion": kind.opinion.to_array()} if kind.opinion else {}
-    elif action := kind:
-        arrays |= {"judges": action.classifiers.to_array(), "props": action.props.to_array()}
-        arrays |= {"key_prop": action.key_prop.to_array()} if action.key_prop else {}
-    if parts := detector.parts:
-        arrays |= {"part_finders": parts.classifiers.to_array(), "part_counts": parts.counts}
-    if detector.vetoes:
-        arrays["vetoes"] = detector.vetoes.to_array()
-    if detector.excludes:
-        arrays["excludes"] = np.array(detector.excludes)
-    if detector.look_alikes:
-        arrays["look_alikes"] = detector.look_alikes.to_array()
-    return dict.fromkeys(_ARRAYS, np.empty(0)) | arrays
-
-
-def _detector(all_arrays: dict[str, Floats], prefix: str) -> Detector:
-    arrays = {
-        k.removeprefix(prefix): v for k, v in all_arrays.items() if k.startswith(prefix) and v.size
-    }
-
-    def linear(name: str) -> Linear:
-        return Linear.from_array(arrays[name])
-
-    def optional(name: str) -> Linear | None:
-        return linear(name) if name in arrays else None
-
-    qualifier: Qualifier | None = None
-    if "judges" in arrays:
-        qualifier = ActionHead(linear("props"), linear("judges"), optional("key_prop"))
-    elif "distinction" in arrays:
-        qualifier = DistinctionHead(linear("thing"), linear("distinction"), optional("opinion"))
-    return Detector(
-        classifiers=linear("finders"),
-        usual_size=arrays["usual_size"].item(),
-        variants=VariantHead(linear("namers"), arrays["base_rates"])
-        if "namers" in arrays
-        else None,
-        qualifier=qualifier,
-        parts=PartHead(linear("part_finders"), arrays["part_counts"])
-        if "part_finders" in arrays
-        else None,
-        vetoes=optional("vetoes"),
-        look_alikes=optional("look_alikes"),
-        excludes=tuple(map(int, arrays.get("excludes", ()))),
-    )
 
 
 def _concept(

@@ -41,6 +41,10 @@ def cached_thumbnail(path: Path) -> bytes:
     return Cache("thumbnails-1").get_or_make(image_digest(path), lambda: make_thumbnail(path))
 
 
+def thumbnail_of(path: Path) -> Thumbnail:
+    return Thumbnail.from_bytes(cached_thumbnail(path))
+
+
 def as_jpeg(picture: Picture, side: int, *, fine: bool = False) -> bytes:
     """At most `side` pixels a side, with no metadata. The picture is shrunk in place."""
     picture.pixels.thumbnail((side, side))

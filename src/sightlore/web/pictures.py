@@ -8,7 +8,7 @@ from werkzeug import Response
 
 from sightlore.common.cache import Cache
 from sightlore.media.images import held_picture, image_digest
-from sightlore.media.thumbnails import Thumbnail, as_jpeg, cached_thumbnail
+from sightlore.media.thumbnails import as_jpeg, thumbnail_of
 
 SMALL, LARGE = 480, 6000  # pixels a side; phones fail on larger canvases
 
@@ -40,5 +40,5 @@ def jpeg_response(jpeg: bytes, *, lasting: bool = False) -> Response:
 
 
 def size_of(path: Path) -> tuple[int, int]:
-    thumbnail = Thumbnail.from_bytes(cached_thumbnail(path))
+    thumbnail = thumbnail_of(path)
     return thumbnail.width, thumbnail.height

@@ -9,7 +9,7 @@ import numpy as np
 from sightlore.common.errors import UnreadableImage
 from sightlore.common.files import text_as_path
 from sightlore.concepts.reports.atlas import Preview
-from sightlore.media.thumbnails import Thumbnail, cached_thumbnail, make_thumbnail
+from sightlore.media.thumbnails import Thumbnail, make_thumbnail, thumbnail_of
 
 COMPARED = 6
 LEAST_CORRELATION = 0.95
@@ -26,7 +26,7 @@ def _is_same(folder: Path, name: str, preview: Preview) -> bool:
     if not (path := folder / text_as_path(name)).is_relative_to(folder) or ".." in path.parts:
         return False
     try:
-        found = Thumbnail.from_bytes(cached_thumbnail(path))
+        found = thumbnail_of(path)
         shown = Thumbnail.from_bytes(make_thumbnail(preview.jpeg))
     except UnreadableImage:
         return False

@@ -48,6 +48,7 @@ def voc(name, boxes):
 
 A_XML, B_XML = voc("a.jpg", WANTED["a"]), voc("b.jpg", [])
 LAYOUTS = {
+    "COCO, in capitals": {"RESULT.JSON": coco(), "images/a.jpg": PHOTO, "images/b.jpg": PHOTO},
     "CVAT COCO": {
         "annotations/instances_default.json": coco(),
         "images/default/a.jpg": PHOTO,

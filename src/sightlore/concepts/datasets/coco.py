@@ -12,6 +12,7 @@ from sightlore.common.files import read_text
 from sightlore.common.problems import Problems
 from sightlore.concepts.datasets.coco_boxes import MALFORMED, box_of, is_crowd, is_difficult
 from sightlore.concepts.datasets.ground_truth import ListedPhoto, TrueBox, refuse_shifted
+from sightlore.concepts.datasets.locating import matching
 from sightlore.concepts.datasets.splits import split_in
 
 # Where COCO, Sightlore and CVAT; Roboflow; and Label Studio put the files within an export.
@@ -24,7 +25,7 @@ _PATTERNS = (
 
 
 def coco_files(folder: Path) -> list[Path]:
-    return sorted(file for pattern in _PATTERNS for file in folder.glob(pattern))
+    return sorted(file for pattern in _PATTERNS for file in matching(folder, pattern))
 
 
 def read_coco(file: Path, problems: Problems) -> list[ListedPhoto]:

@@ -19,6 +19,13 @@ from sightlore.media.images import list_files
 _DECORATION = re.compile(r"^[0-9a-f]{8}(-|__)|_[A-Za-z]{3,4}\.rf\.\w+$")
 
 
+def matching(folder: Path, pattern: str) -> list[Path]:
+    """As `glob`, in any letter case and in order."""
+    return sorted(
+        folder.glob("".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in pattern))
+    )
+
+
 def files_below(folder: Path, suffix: str, problems: Problems) -> list[Path]:
     found = walk(folder)
     for error in found.closed:

@@ -13,7 +13,7 @@ from sightlore.concepts.datasets.placing import FoundPhoto, place_boxes
 from sightlore.concepts.datasets.splits import ALL, choose_split
 from sightlore.concepts.datasets.voc import read_voc, voc_files
 from sightlore.concepts.datasets.yolo import names_file, read_yolo
-from sightlore.media.thumbnails import Thumbnail, cached_thumbnail
+from sightlore.media.thumbnails import thumbnail_of
 
 _FORMATS = "Name a COCO JSON file, or the folder of a COCO, VOC or YOLO dataset"
 
@@ -33,7 +33,7 @@ def read_ground_truth(
     found = []
     for file, photo in finder.find_all(choose_split(listed, split, path, reporter), problems):
         try:
-            upright = Thumbnail.from_bytes(cached_thumbnail(file))
+            upright = thumbnail_of(file)
             found.append(FoundPhoto(file, (upright.width, upright.height), photo))
         except UnreadableImage:
             problems.add("photos left out, as they cannot be read", file.name)

@@ -8,7 +8,7 @@ from pathlib import Path
 from sightlore.common.files import name_as_text, read_text
 from sightlore.common.problems import Problems
 from sightlore.concepts.datasets.ground_truth import ListedPhoto, TrueBox, enclosing, is_set
-from sightlore.concepts.datasets.locating import files_below
+from sightlore.concepts.datasets.locating import files_below, matching
 from sightlore.concepts.datasets.splits import SplitLists, split_in
 
 
@@ -18,7 +18,7 @@ def voc_files(folder: Path, problems: Problems) -> list[Path]:
 
 
 def read_voc(files: Sequence[Path], root: Path, problems: Problems) -> list[ListedPhoto]:
-    lists = SplitLists((split_in([f.stem]), f) for f in root.glob("ImageSets/Main/*.[tT][xX][tT]"))
+    lists = SplitLists((split_in([f.stem]), f) for f in matching(root, "ImageSets/Main/*.txt"))
     photos = []
     for file in files:
         try:

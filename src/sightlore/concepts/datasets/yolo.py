@@ -12,7 +12,7 @@ from sightlore.common.errors import SightloreError
 from sightlore.common.files import name_as_text, read_text
 from sightlore.common.problems import Problems
 from sightlore.concepts.datasets.ground_truth import ListedPhoto, TrueBox, enclosing, refuse_shifted
-from sightlore.concepts.datasets.locating import files_below
+from sightlore.concepts.datasets.locating import files_below, matching
 from sightlore.concepts.datasets.splits import SplitLists, split_in
 from sightlore.concepts.records import Box
 from sightlore.media.images import list_files
@@ -39,7 +39,7 @@ _LISTS = (
 
 
 def names_file(folder: Path) -> Path | None:
-    return next((file for pattern in _NAME_PATTERNS for file in sorted(folder.glob(pattern))), None)
+    return next((file for pattern in _NAME_PATTERNS for file in matching(folder, pattern)), None)
 
 
 def read_yolo(names: Path, root: Path, problems: Problems) -> list[ListedPhoto]:
@@ -90,7 +90,7 @@ class _Splits:
         self._root, self._folders = root, [(s, p.parts) for s, p in given if p.suffix != ".txt"]
         lists = [(split, root / place.name) for split, place in given if place.suffix == ".txt"]
         lists += [
-            (split_in([file.stem]), file) for file in root.glob("*.[tT][xX][tT]") if _is_list(file)
+            (split_in([file.stem]), file) for file in matching(root, "*.txt") if _is_list(file)
         ]
         self._lists = SplitLists(each for each in lists if each[1].is_file())
 

@@ -12,7 +12,7 @@ from sightlore.common.cache import Cache
 from sightlore.common.errors import UnreadableImage
 from sightlore.concepts.sources.neighbours import Trees, blocks
 from sightlore.media.images import image_digest, open_picture
-from sightlore.media.thumbnails import THUMBNAIL_SIZE, Thumbnail, cached_thumbnail
+from sightlore.media.thumbnails import THUMBNAIL_SIZE, Thumbnail, thumbnail_of
 
 # Copies' thumbnails correlate closely, and differ nowhere by much.
 COPY_CORRELATION = 0.97
@@ -73,7 +73,7 @@ def _smoothed(image: Image.Image, width: int, height: int) -> Floats:
 def is_copy(first: Path, second: Path) -> bool:
     """Of the same size, so that boxes on one fit the other."""
     with suppress(UnreadableImage):
-        a, b = (Thumbnail.from_bytes(cached_thumbnail(path)) for path in (first, second))
+        a, b = (thumbnail_of(path) for path in (first, second))
         originals = find_originals([a, b], lambda *_: not differ_at_an_object(first, second))
         return (a.width, a.height) == (b.width, b.height) and originals == [0, 0]
     return False
