@@ -19,11 +19,18 @@ from sightlore.shapes.networks.weights import start_network
 
 QUIET, VIEW = Reporter(quiet=True), View("drawing", 28)
 CURVE_POINTS = 5
+STARTS = {
+    "Random": "scratch",
+    "Tangram": "tangram",
+    "Tangram, the paper's recipe": "tangram-disorder",
+    "EMNIST": None,
+    "Fashion-MNIST": None,
+}
 
 
-def starts(shapes, steps):
-    made = {"Random": "scratch", "Tangram": "tangram-disorder"}
-    for name in ("EMNIST", "Fashion-MNIST"):
+def starts(shapes, steps, names):
+    made = {name: STARTS[name] for name in names}
+    for name in (name for name in names if not made[name]):
         examples = fewshot.read_examples(next(shapes.glob(f"{name.lower()}/*images*")))
         examples = examples.only(range(min(len(examples.labels), 20 * steps)))
         made[name] = scratch()
@@ -56,6 +63,7 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--full", action="store_true", help="the paper's; on a GPU if present")
     arguments.add_argument("--curves", type=Path, default=Path("curves"), help="a folder for PNGs")
+    arguments.add_argument("--starts", nargs="+", choices=STARTS, default=list(STARTS))
     chosen = arguments.parse_args()
     shapes = chosen.data / "shapes"
     rounds, episodes, steps = (500, 1000, 3000) if chosen.full else (60, 200, 400)
@@ -70,7 +78,7 @@ def main():
         for p in ("background", "evaluation")
     ]
     chosen.curves.mkdir(exist_ok=True)
-    weights = starts(shapes, steps)
+    weights = starts(shapes, steps, chosen.starts)
     print(f"| Data | Start | Probe | {' | '.join(METHODS)} |")
     for data, parts in (("Omniglot", omniglot), ("Double MNIST", double[::2])):
         classes = [Classes.of(part, VIEW) for part in parts]

@@ -28,10 +28,13 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--full", action="store_true", help="224 px; on a GPU if present")
     arguments.add_argument("--flowers102", type=Path, help="its segmim folder")
-    arguments.add_argument("--networks", nargs="*", default=["resnet18", "efficientnet-b0"])
+    arguments.add_argument(
+        "--networks", nargs="*", default=["glyph", "resnet18", "efficientnet-b0"]
+    )
+    arguments.add_argument("--no-scratch", action="store_true", help="only the pre-trained rows")
     chosen = arguments.parse_args()
     shapes = chosen.data / "shapes"
-    side, steps, pretraining, folds = (224, 3000, 1500, 5) if chosen.full else (64, 100, 40, 1)
+    side, steps, pretraining, folds = (224, 3000, 1500, 5) if chosen.full else (64, 100, 100, 1)
     petals = {"view": "outline", "any_way_up": True}
     sets = {
         "Flowers-17": (
@@ -56,10 +59,13 @@ def main():
         print(f"| {name} | {' | '.join(map(str, cells))} |", flush=True)
 
     print(f"| | {' | '.join(sets)} |")
-    print_row("The shipped network, tuned")
     for network in chosen.networks:
-        print_row(f"{network}, scratch", network=network, side=side)
+        if network == "glyph":
+            print_row("The shipped network, tuned")
+            continue
         settings = {"network": network, "side": side}
+        if not chosen.no_scratch:
+            print_row(f"{network}, scratch", **settings)
         start = tangram.pretrain(
             out=scratch(), steps=pretraining, generated=1000, reporter=QUIET, **settings
         )

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from common import parser, scratch
+from common import linked, parser, scratch
 
 from sightlore import Reporter, progress
 from sightlore.common import defaults
 
-STARTS = ("scratch", "tangram-disorder", "tangram-fragment")
+STARTS = ("scratch", "tangram", "tangram-disorder", "tangram-fragment")
 
 
 def options(description: str | None):
@@ -17,6 +17,7 @@ def options(description: str | None):
     arguments.add_argument("--seeds", type=int, default=5)
     arguments.add_argument("--methods", nargs="+", default=defaults.PROGRESS_METHODS)
     arguments.add_argument("--starts", nargs="+", default=STARTS)
+    arguments.add_argument("--demos", type=int, help="fit on only so many, other ones each seed")
     return arguments.parse_args()
 
 
@@ -32,9 +33,19 @@ def row(name: str, runs) -> str:
     return f"| {name} | {' | '.join(cells)} |"
 
 
+def some(demos: Path, count: int | None, seed: int) -> Path:
+    if not count:
+        return demos
+    return linked(np.random.default_rng(seed).choice(sorted(demos.iterdir()), count, replace=False))
+
+
 def comparison(demos: Path, chosen, judge: Callable) -> Iterator[str]:
     for method in chosen.methods:
         for start in chosen.starts:
-            seeds = range(chosen.seeds)
-            runs = [judge(fitted(demos, method=method, start=start, seed=seed)) for seed in seeds]
+            runs = [
+                judge(
+                    fitted(some(demos, chosen.demos, seed), method=method, start=start, seed=seed)
+                )
+                for seed in range(chosen.seeds)
+            ]
             yield row(f"{method}, {start}", runs)

@@ -94,6 +94,8 @@ def main():
     print(row("Random", [judge(lambda s: rng.random(len(s))) for _ in range(chosen.seeds)]))
     for line in comparison(demos, chosen, lambda model: judge(model.score_silhouettes)):
         print(line, flush=True)
+    if chosen.demos:
+        return
 
     files = [scratch() / "room.json" for _ in range(30)]
     for file, room in zip(files, scans, strict=False):

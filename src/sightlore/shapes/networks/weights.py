@@ -17,7 +17,7 @@ from sightlore.nn.tensors import strip_prefix, tensors_of
 from sightlore.shapes.networks.network import Network
 from sightlore.shapes.networks.registry import NETWORKS, build
 
-FORMAT, VERSION = "sightlore-weights", 1
+FORMAT, VERSION = "sightlore-weights", 2
 FILE, LOSS_CHART = "weights.safetensors", "loss.png"
 SHIPPED = Path(__file__).parent.parent / "weights"
 
@@ -27,11 +27,12 @@ class PretrainedNetwork:
     network: Network
     heads: dict[str, Tensor]  # what training put after the network
     metadata: dict[str, Any]  # how it was trained
+    version: int = VERSION
 
     def to_bytes(self) -> bytes:
         tensors = tensors_of(self.network, "network.") | self.heads
         halved = {k: v.half() if v.ndim > 1 else v for k, v in tensors.items()}
-        about = {"format": FORMAT, "version": VERSION, "network": self.network.name}
+        about = {"format": FORMAT, "version": self.version, "network": self.network.name}
         about |= {"side": self.network.side, "facts": self.metadata}
         return safetensors.save(halved, {"sightlore": json.dumps(about)})
 
@@ -57,7 +58,7 @@ def read_weights(name: PathLike) -> PretrainedNetwork:
     except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError):
         raise SightloreError(f"{path} is damaged, or is not Sightlore's weights.") from None
     heads = {k: v.float() for k, v in tensors.items() if not k.startswith("network.")}
-    return PretrainedNetwork(network.eval(), heads, about["facts"])
+    return PretrainedNetwork(network.eval(), heads, about["facts"], about["version"])
 
 
 def check_weights_replaceable(folder: Path) -> None:

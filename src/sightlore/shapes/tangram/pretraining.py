@@ -20,11 +20,12 @@ from sightlore.shapes.networks.weights import (
     check_weights_replaceable,
     save_weights,
 )
-from sightlore.shapes.tangram.completeness import CompletenessModel
+from sightlore.shapes.tangram.completeness import RECIPES, CompletenessModel
 from sightlore.shapes.tangram.generation import generate_solution
 from sightlore.shapes.tangram.glove import read_word_vectors
 from sightlore.shapes.tangram.readers import read_solutions
 from sightlore.shapes.tangram.solution import Solution, render
+from sightlore.shapes.training.augmentation import POSES
 
 LEFT_OUT_SHARE = 0.2
 MAX_EVALUATED = 400
@@ -46,6 +47,7 @@ def pretrain(
     sources: PathLike | Sequence[PathLike] = (),
     *,
     out: PathLike,
+    recipe: str = defaults.PRETRAINING_RECIPES[0],
     variant: str = defaults.TRACE_VARIANTS[0],
     glove: PathLike | None = None,
     generated: int = defaults.GENERATED_FIGURES,
@@ -56,7 +58,9 @@ def pretrain(
     reporter: Reporter | None = None,
 ) -> Pretraining:
     """Train on the solutions in `sources` and on generated ones. A stopped run resumes."""
-    reporter, schedule = reporter or Reporter(), Schedule(steps, seed=seed)
+    require_one_of("recipe", recipe, RECIPES)
+    reporter, chosen = reporter or Reporter(), RECIPES[recipe]
+    schedule = Schedule(steps, chosen.rate, chosen.decay, seed)
     require_one_of("variant", variant, defaults.TRACE_VARIANTS)
     require_between("generated", generated, 0 if sources else 1, 10**6)
     check_weights_replaceable(folder := Path(out))
@@ -76,10 +80,10 @@ def pretrain(
     )
 
     own = [part for s in given for part in (s.layout, s.order, s.name, s.snapshots)]
-    key = digest(variant, generated, *own, *word_vectors.values())
+    key = digest(chosen, variant, generated, *own, *word_vectors.values())
     losses = train(
         model,
-        lambda rng: model.losses(mixed, named, variant, rng),
+        lambda rng: model.losses(mixed, named, variant, chosen, rng),
         schedule,
         reporter,
         resume=key,
@@ -93,9 +97,10 @@ def pretrain(
         if len({s.name for s in unseen_named}) > 1
         else None,
     }
-    metadata = {"variant": variant, "steps": steps, "seed": seed, **figures}
+    metadata = {"recipe": recipe, "variant": variant, "steps": steps, "seed": seed, **figures}
+    metadata["poses"] = POSES if chosen.sketched else 1
     weights = PretrainedNetwork(model.network, tensors_of(model.head, "head."), metadata)
-    save_weights(weights, dict(zip(("CCL", "PML"), losses.T, strict=False)), folder)
+    save_weights(weights, dict(zip(chosen.parts(bool(named)), losses.T, strict=True)), folder)
     return Pretraining(folder, **figures)
 
 

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+POSES = 8  # of a square: its turns and their mirror images
+
 
 @dataclass(frozen=True)
 class Warp:
