@@ -11,9 +11,9 @@ from sightlore import tangram
 from sightlore.common import defaults
 from sightlore.shapes.tangram.generation import generate_solution
 from sightlore.shapes.tangram.geometry import BOARD
+from sightlore.shapes.tangram.solution import COLOURS
 from sightlore.shapes.training.ordering import kendall_tau
 
-COLOURS = ["#e4572e", "#f3a712", "#76b041", "#17bebb", "#8e6bbf", "#2e86de", "#d6558e"]
 SIDE = 224
 
 

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 from browsing import MARKUP, fits_its_window, touch
+from PIL import Image
 from playwright.sync_api import expect
 
 from sightlore import Reporter
 from sightlore.shapes.tangram.readers import own_figures, read_solutions
 from sightlore.shapes.tangram.recording import Recording, read_recording
-from sightlore.shapes.tangram.solution import Solution
+from sightlore.shapes.tangram.solution import Solution, render
 
 
 def board_point(page, point):
@@ -153,3 +154,16 @@ def test_every_silhouette_and_recording_is_reached_and_a_wide_one_fits(visit, se
     page.get_by_role("button", name="wide").click()
     board, shadow = (page.locator(part).bounding_box() for part in (".board", ".board .silhouette"))
     assert shadow["x"] + shadow["width"] < board["x"] + board["width"]
+
+
+def test_an_image_becomes_a_puzzle_that_hints_solve(visit, tmp_path):
+    Image.fromarray(255 - render(own_figures()[0].layout, 400)).save(image := tmp_path / "duck.png")
+    page = visit("tangram")
+    page.get_by_label("Choose an image").set_input_files(image)
+    expect(page.get_by_role("heading", name="duck")).to_be_visible(timeout=20_000)
+    for count in range(1, 8):
+        page.get_by_role("button", name="Hint").click()
+        expect(page.locator(".ghost")).to_be_visible()
+        page.get_by_role("button", name="Place it").click()
+        expect(page.get_by_role("status")).to_contain_text(f"{count} action")
+    expect(page.get_by_role("status")).to_contain_text("Solved")

@@ -17,16 +17,21 @@ from sightlore.cli.commands import (
 from sightlore.cli.summary import print_path
 from sightlore.common import defaults
 
-SOURCE = "recordings, the paper's solutions or KiloGram"
+SOURCE = "recordings, images of silhouettes, the paper's solutions or KiloGram"
 
 
 def add_commands(commands: Commands) -> None:
-    commands = group(commands, "tangram", "record, generate and pre-train on tangram solutions")
+    commands = group(commands, "tangram", "solve, record, generate and pre-train on tangrams")
     parser = command(
         commands, label, "solve tangrams in the web app, recording each move", as_json=False
     )
     parser.add_argument("puzzles", nargs="*", metavar="SOURCE", help=f"more silhouettes: {SOURCE}")
     add_address(parser)
+
+    parser = command(commands, solve, "find the seven tans of a silhouette")
+    parser.add_argument("images", nargs="+", metavar="IMAGE", help="a drawing, a photo or a folder")
+    where = "gets a folder for each image, with a recording and a picture (default: %(default)s)"
+    parser.add_argument("--out", default=defaults.SOLUTIONS_FOLDER, metavar="DIR", help=where)
 
     parser = command(commands, generate, "make figures, with the frames of their solving")
     parser.add_argument("--out", required=True, metavar="DIR", help="a new folder")
@@ -34,15 +39,17 @@ def add_commands(commands: Commands) -> None:
     add_number(parser, "--side", 224, "frame size in pixels")
     _add_variant(parser)
 
-    parser = command(commands, pretrain, "pre-train a network to order the steps of solutions")
+    parser = command(commands, pretrain, "pre-train a network on tangram figures and their solving")
     add = parser.add_argument
     add("sources", nargs="*", metavar="SOURCE", help=SOURCE)
     add("--out", required=True, metavar="DIR", help="for the weights and the loss plot")
+    recipes = "also learn to tell sketched figures apart, or only the paper's two losses"
+    add_choice(parser, "--recipe", defaults.PRETRAINING_RECIPES, recipes)
     add("--glove", metavar="FILE", help="word vectors, to learn what named figures mean")
     add_number(parser, "--generated", defaults.GENERATED_FIGURES, "generated figures to add")
     add_choice(parser, "--network", defaults.NETWORKS, "the architecture")
     add("--side", type=int, metavar="N", help="input size in pixels (default: the smallest)")
-    add_number(parser, "--steps", defaults.PRETRAINING_STEPS, "training steps, of 16 traces each")
+    add_number(parser, "--steps", defaults.PRETRAINING_STEPS, "training steps")
     _add_variant(parser)
 
 
@@ -50,6 +57,18 @@ def label(options: Namespace) -> None:
     from sightlore.web.server import label
 
     label(options.workspace, puzzles=options.puzzles, host=options.host, port=options.port)
+
+
+def solve(options: Namespace) -> None:
+    from sightlore.shapes.tangram.solving import solve_each
+
+    for found in solve_each(options.images):
+        folder = found.save(options.out)
+        if options.json:
+            print(json.dumps(found.to_json() | {"path": str(folder)}))
+        else:
+            verdict = "solved" if found.solved else "no solution found; its nearest fit"
+            say(f"{found.file}: {verdict}, with IoU {found.iou:.3f}, in {folder}")
 
 
 def generate(options: Namespace) -> None:
@@ -67,6 +86,7 @@ def pretrain(options: Namespace) -> None:
     result = pretrain(
         options.sources,
         out=options.out,
+        recipe=options.recipe,
         variant=options.variant,
         glove=options.glove,
         generated=options.generated,

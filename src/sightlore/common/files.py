@@ -91,10 +91,15 @@ def safe_name(text: str, otherwise: str) -> str:
 
 
 def read_json(path: Path, most_bytes: int) -> Any:
-    if path.stat().st_size > most_bytes:
+    with path.open("rb") as file:
+        return parse_json(file.read(min(path.stat().st_size, most_bytes) + 1), path, most_bytes)
+
+
+def parse_json(content: bytes, path: Path, most_bytes: int) -> Any:
+    if len(content) > most_bytes:
         raise SightloreError(f"{path} is larger than the limit of {most_bytes / 1e6:g} MB.")
     try:
-        return json.loads(read_text(path))
+        return json.loads(decode_text(content))
     except (ValueError, RecursionError) as error:
         raise SightloreError(f"{path} is not valid JSON ({error}).") from None
 

@@ -11,10 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import IO
+from typing import IO, Any
 
 from sightlore.common.errors import SightloreError
-from sightlore.common.files import stamp, text_as_path
+from sightlore.common.files import parse_json, stamp, text_as_path
 from sightlore.media import parquet, stills
 from sightlore.media.video import is_video
 
@@ -74,6 +74,10 @@ def read_bytes(path: Path, most: int = -1) -> bytes:
             raise
         except Exception as error:  # each of a zip's decompressors has its own kind
             raise UnreadableMember(f"it is damaged ({error})") from None
+
+
+def read_json(path: Path, most_bytes: int) -> Any:
+    return parse_json(read_bytes(path, most_bytes + 1), path, most_bytes)
 
 
 def open_file(path: Path) -> IO[bytes]:

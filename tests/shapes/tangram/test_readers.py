@@ -1,11 +1,13 @@
 import csv
 import json
-import zipfile
+import shutil
 
+import pytest
 from kilogram import kilogram
 from notes import Notes
 from places import SHARED, needs_data
 
+from sightlore import SightloreError
 from sightlore.shapes.tangram.readers import own_figures, read_solutions
 from sightlore.shapes.tangram.solution import render
 
@@ -40,8 +42,17 @@ def test_kilogram_figures_come_to_scale_with_their_commonest_name(tmp_path):
         assert abs(render(read.layout, 100).astype(int) - render(figure.layout, 100)).mean() < 0.2
 
 
+def test_a_zip_is_read_as_its_folder_and_other_files_are_named(tmp_path):
+    (folder := tmp_path / "kilogram").mkdir()
+    packed = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, kilogram(folder).name)
+    loose, zipped = (read_solutions([source], Notes()) for source in (folder, packed))
+    assert [each.name for each in zipped] == [each.name for each in loose]
+    (other := tmp_path / "notes.pdf").write_bytes(bytes(range(256)))
+    with pytest.raises(SightloreError, match=r"notes\.pdf holds no tangram"):
+        read_solutions([other], Notes())
+
+
 @needs_data
-def test_the_published_sets_are_read(tmp_path):
-    zipfile.ZipFile(SHARED / "data/shapes/kilogram/kilogram.zip").extractall(tmp_path)
+def test_the_published_sets_are_read():
     assert len(read_solutions([SHARED / "data/shapes/tangram"], Notes())) == 425
-    assert len(read_solutions([tmp_path], Notes())) > 990
+    assert len(read_solutions([SHARED / "data/shapes/kilogram/kilogram.zip"], Notes())) > 990

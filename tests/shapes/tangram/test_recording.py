@@ -29,6 +29,16 @@ def test_a_silhouette_is_solved_anywhere_but_not_with_a_tan_astray():
     assert not Recording("bird", target, astray[None]).solved
 
 
+def test_tans_are_ordered_by_when_they_went_home():
+    home = own_figures()[0].layout
+    snapshots = [home + 20]
+    # The first is moved aside at first, and the last move only nudges one that is home.
+    for tan, offset in [(0, 40), (6, 1), *((k, 0) for k in (5, 4, 3, 2, 1, 0, 6))]:
+        snapshots.append(snapshots[-1].copy())
+        snapshots[-1][tan] = home[tan] + offset
+    assert Recording(None, home, np.stack(snapshots)).solution().order == (6, 5, 4, 3, 2, 1, 0)
+
+
 @pytest.mark.parametrize("degrees", [-15, 15])
 def test_a_crooked_tan_is_marked_and_never_solves_a_silhouette(degrees):
     for figure in own_figures():

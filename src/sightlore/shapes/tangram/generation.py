@@ -4,19 +4,18 @@ import numpy as np
 
 from sightlore.common.arrays import Floats
 from sightlore.shapes.polygons import gaps, turned
-from sightlore.shapes.tangram.geometry import BOARD, CORNERS, TANS, TURN, centred, mirrored
+from sightlore.shapes.tangram.geometry import AREAS, BOARD, CORNERS, TANS, TURN, centred, mirrored
 from sightlore.shapes.tangram.solution import Solution
 
 CANDIDATES = 40
 WIDEST = 0.9 * BOARD
-_AREAS = np.array([1, 1, 2, 2, 2, 4, 4])
 
 
 def generate_solution(rng: np.random.Generator) -> Solution:
     """A connected figure without overlap, anywhere from sprawling to compact."""
     while True:
         # People tend to begin with the large tans.
-        order = np.argsort(-np.log(_AREAS) - rng.gumbel(size=len(TANS))).tolist()
+        order = np.argsort(-np.log(AREAS) - rng.gumbel(size=len(TANS))).tolist()
         if (layout := _grow(order, rng)) is not None:
             return Solution(centred(layout), tuple(order))
 

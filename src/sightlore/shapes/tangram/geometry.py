@@ -32,6 +32,8 @@ TANS = np.array(
     ]
 )
 CORNERS = np.array([3, 3, 4, 4, 3, 3, 3])
+AREAS = signed_area(TANS)
+KINDS = np.array([0, 0, 2, 3, 4, 5, 5])  # the first tan of the same shape
 
 
 def mirrored(tan: int) -> Floats:

@@ -12,17 +12,20 @@ from xml.etree import ElementTree
 import numpy as np
 
 from sightlore.common.arrays import Floats
-from sightlore.common.errors import SightloreError
-from sightlore.common.files import PathLike, natural_key, read_json, read_text
+from sightlore.common.errors import SightloreError, UnreadableImage
+from sightlore.common.files import PathLike, decode_text, natural_key
 from sightlore.common.reporting import Reporter
+from sightlore.media import archives
 from sightlore.media.folders import is_hidden
+from sightlore.media.images import is_image_name
 from sightlore.shapes.polygons import overlapping
 from sightlore.shapes.tangram.figures import FIGURES
 from sightlore.shapes.tangram.geometry import BOARD, PARALLELOGRAM, TANS, centred, layout_of, posed
 from sightlore.shapes.tangram.recording import read_recording
-from sightlore.shapes.tangram.solution import Solution
+from sightlore.shapes.tangram.solution import LARGEST_FIRST, Solution
 
 PAPER_SOLUTIONS, PAPER_PUZZLES = "tangram_response.csv", "tangram.csv"
+SOURCES = "recordings, images of silhouettes, the paper's CSV or KiloGram"
 OVERLAP = 3  # board units; the paper's tool put tans on whole units, so neighbours cut in a little
 MAX_ANNOTATION_BYTES = 500_000_000
 _IN_ORDER = tuple(range(len(TANS)))
@@ -53,20 +56,42 @@ def own_figures() -> list[Solution]:
 
 def _read(source: Path) -> Iterable[Read]:
     if not source.exists():
-        raise SightloreError(
-            f"{source} does not exist. Name recordings, the paper's CSV or KiloGram."
-        )
-    if source.is_file():
-        return _paper(source) if source.suffix.lower() == ".csv" else [_recorded(source)]
-    if (source / PAPER_SOLUTIONS).is_file():
-        return _paper(source / PAPER_SOLUTIONS)
-    if drawings := _files(source, "*.svg"):
-        return _kilogram(drawings, _kilogram_names(source))
-    return map(_recorded, _files(source / "recordings", "*.json") or _files(source, "*.json"))
+        raise SightloreError(f"{source} does not exist. Name {SOURCES}.")
+    files, packed = [source], archives.is_shard_name(source.name) and source.is_file()
+    if packed or source.is_dir():
+        names = archives.contents(source).places if packed else []
+        listed = [source / name for name in names] if packed else source.rglob("*")
+        shown = (f for f in listed if not any(map(is_hidden, f.relative_to(source).parts)))
+        files = sorted(shown, key=natural_key)
+    elif source.suffix.lower() == ".csv":
+        return _paper(source)
+
+    def ending(*names: str) -> list[Path]:
+        return [file for name in names for file in files if file.name.lower().endswith(name)]
+
+    if tables := ending(PAPER_SOLUTIONS):
+        return (each for table in tables for each in _paper(table))
+    if drawings := ending(".svg"):
+        return _kilogram(drawings, _kilogram_names(ending("full.json", "dense.json")))
+    if stored := ending(".json"):
+        return map(_recorded, [f for f in stored if source / "recordings" in f.parents] or stored)
+    if images := [file for file in files if is_image_name(file.name)]:
+        return map(_solved, images)
+    raise SightloreError(f"{source} holds no tangram. Name {SOURCES}.")
 
 
-def _files(folder: Path, pattern: str) -> list[Path]:
-    return sorted((f for f in folder.rglob(pattern) if not is_hidden(f.name)), key=natural_key)
+def _text(path: Path) -> str:
+    return decode_text(archives.read_bytes(path))
+
+
+def _solved(image: Path) -> Read:
+    from sightlore.shapes.tangram.solving import solve
+
+    try:
+        found = solve(image)
+    except UnreadableImage:
+        return "unreadable"
+    return Solution(found.recording.snapshots[-1], LARGEST_FIRST) if found.solved else "unsolvable"
 
 
 def _recorded(path: Path) -> Read:
@@ -76,9 +101,9 @@ def _recorded(path: Path) -> Read:
 
 def _paper(path: Path) -> Iterator[Read]:
     puzzles = path.with_name(PAPER_PUZZLES)
-    rows = csv.DictReader(io.StringIO(read_text(puzzles) if puzzles.is_file() else ""))
+    rows = csv.DictReader(io.StringIO(_text(puzzles) if archives.is_present(puzzles) else ""))
     names = {row.get("Tangram URL"): row.get("Name") for row in rows}
-    reader = csv.DictReader(io.StringIO(read_text(path)))
+    reader = csv.DictReader(io.StringIO(_text(path)))
     try:
         for row in reader:
             yield _paper_solution(row["Solution"], names.get(row["Tangram URL"]))
@@ -114,13 +139,13 @@ def _paper_solution(text: str, name: str | None) -> Read:
 def _kilogram(drawings: Sequence[Path], names: dict[str, str]) -> Iterator[Read]:
     for drawing in drawings:
         try:
-            polygons = ElementTree.parse(drawing).findall(".//{*}polygon")
+            polygons = ElementTree.fromstring(archives.read_bytes(drawing)).findall(".//{*}polygon")
             layout = layout_of([_svg_corners(polygon) for polygon in polygons])
         except (ElementTree.ParseError, KeyError, ValueError):
             yield "malformed"
             continue
         # KiloGram has no moves, so the large tans go first.
-        solution = Solution(layout, _IN_ORDER[::-1], names.get(drawing.stem))
+        solution = Solution(layout, LARGEST_FIRST, names.get(drawing.stem))
         yield "overlapping" if overlapping(layout, OVERLAP).any() else solution
 
 
@@ -133,12 +158,12 @@ def _svg_corners(polygon: ElementTree.Element) -> Floats:
     return np.asarray(pairs(polygon.attrib["points"]) @ linear + shift)
 
 
-def _kilogram_names(folder: Path) -> dict[str, str]:
+def _kilogram_names(files: Sequence[Path]) -> dict[str, str]:
     """Each figure's most given name, from either of the schemas that KiloGram has had."""
     names = {}
-    for path in _files(folder, "full.json") + _files(folder, "dense.json"):
+    for path in files:
         try:
-            for figure, entry in read_json(path, MAX_ANNOTATION_BYTES).items():
+            for figure, entry in archives.read_json(path, MAX_ANNOTATION_BYTES).items():
                 if isinstance(entry, list):
                     given = [each["whole"] for each in entry]
                 else:

@@ -10,7 +10,7 @@ import numpy as np
 
 from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
-from sightlore.common.files import read_json
+from sightlore.media.archives import read_json
 from sightlore.shapes.tangram.faults import find_faults
 from sightlore.shapes.tangram.geometry import BOARD, TANS, are_tans
 from sightlore.shapes.tangram.solution import Solution
@@ -19,6 +19,7 @@ FORMAT, VERSION = "sightlore-tangram", 1
 MAX_ACTIONS = 2000
 MAX_BYTES = 5_000_000
 MAX_NAME = 200
+NUDGE = 2.0  # board units
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,12 @@ class Recording:
         return not self.faults and (self.target is not None or len(self.snapshots) > 1)
 
     def solution(self) -> Solution:
-        moved = (np.diff(self.snapshots, axis=0) != 0).any(axis=(2, 3))  # (actions, tans)
-        first_move = np.vstack([~moved.any(axis=0), moved]).argmax(axis=0)
-        order = tuple(np.argsort(first_move, kind="stable").tolist())
+        # A tan went home when it last came to its final place. A later nudge does not count.
+        final = self.snapshots[-1]
+        off = np.linalg.norm(self.snapshots[..., None, :] - final[:, None], axis=4).min(axis=3)
+        away = off.max(axis=2) > NUDGE  # (steps, tans)
+        went_home = (away * np.arange(1, len(away) + 1)[:, None]).max(axis=0)
+        order = tuple(np.argsort(went_home, kind="stable").tolist())
         return Solution(self.snapshots[-1], order, self.name, self.snapshots)
 
     def to_json(self) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from sightlore.shapes.polygons import gaps, turned
 from sightlore.shapes.tangram.geometry import BOARD, TANS, TURN
 
 MAX_SNAPSHOTS = 16
+LARGEST_FIRST = tuple(reversed(range(len(TANS))))
+COLOURS = ("#e4572e", "#f3a712", "#76b041", "#17bebb", "#8e6bbf", "#2e86de", "#d6558e")
 _SUBPIXEL_BITS = 4
 
 

@@ -13,10 +13,12 @@ from flask import Flask, abort, request
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import write_whole
 from sightlore.concepts.json_views import Json
+from sightlore.media.images import open_picture
+from sightlore.shapes.ink import WORKING_SIDE
 from sightlore.shapes.tangram.generation import generate_solution
 from sightlore.shapes.tangram.readers import own_figures
-from sightlore.shapes.tangram.recording import Recording, parse_recording, read_recording
-from sightlore.shapes.tangram.solution import Solution
+from sightlore.shapes.tangram.recording import MAX_NAME, Recording, parse_recording, read_recording
+from sightlore.shapes.tangram.solution import LARGEST_FIRST, Solution
 from sightlore.web.workspace import Missing
 
 LISTED_RECORDINGS = 48
@@ -34,6 +36,11 @@ def add_tangram_routes(app: Flask, folder: Path, more_puzzles: Sequence[Solution
         if key not in (files := stored()):
             raise Missing(f"There is no recording {key!r}.")
         return files[key]
+
+    def keep(recording: Recording) -> str:
+        key = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+        write_whole({folder / f"{key}.json": recording.to_bytes()})
+        return key
 
     @app.get("/api/tangram")
     def tangram() -> Json:
@@ -53,9 +60,23 @@ def add_tangram_routes(app: Flask, folder: Path, more_puzzles: Sequence[Solution
             recording = parse_recording(order, "The request")
         else:
             recording = _scattered(order.get("puzzle") if isinstance(order, dict) else "", puzzles)
-        key = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
-        write_whole({folder / f"{key}.json": recording.to_bytes()})
-        return {"id": key}, 201
+        return {"id": keep(recording)}, 201
+
+    @app.post("/api/tangram/puzzles")
+    def begin_from_image() -> tuple[Json, int]:
+        from sightlore.shapes.tangram.solving import solve
+
+        found = solve(open_picture(request.get_data(), at_least=WORKING_SIDE).pixels)
+        name = request.args.get("name", "").strip()[:MAX_NAME] or None
+        puzzle = Solution(found.recording.snapshots[-1], LARGEST_FIRST, name)
+        return {"id": keep(_scattered(0, [puzzle])), "solved": found.solved, "iou": found.iou}, 201
+
+    @app.get("/api/tangram/recordings/<key>/hint")
+    def hint(key: str) -> Json:
+        from sightlore.shapes.tangram.hints import next_move
+
+        tan, corners = next_move(read_recording(path_of(key)))
+        return {"tan": tan, "corners": corners.round(4).tolist()}
 
     @app.get("/api/tangram/recordings/<key>")
     def recording(key: str) -> Tagged:

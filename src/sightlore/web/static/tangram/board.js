@@ -18,8 +18,9 @@ export function board(target, start, act, signal) {
   let tans, drag, chosen = 0, locked = false;
   const pieces = NAMES.map((name, k) =>
     svg("polygon", { class: "tan", fill: COLOURS[k], tabindex: 0, role: "button", "aria-label": name }));
+  const ghost = svg("polygon", { class: "ghost" });
   // The small tans lie on top, where no large one can bury them.
-  const element = svg("svg", { class: "board", viewBox: viewBox(extent), "aria-label": "Board" }, shadow(target ?? []), pieces.toReversed());
+  const element = svg("svg", { class: "board", viewBox: viewBox(extent), "aria-label": "Board" }, shadow(target ?? []), pieces.toReversed(), ghost);
 
   function draw(shown) {
     pieces.forEach((piece, k) => {
@@ -78,8 +79,14 @@ export function board(target, start, act, signal) {
 
   function show(shown, replaying = false) {
     [tans, locked] = [shown, replaying];
+    ghost.removeAttribute("points");
     draw(tans);
   }
   const mark = (faulty) => pieces.forEach((piece, k) => piece.classList.toggle("faulty", faulty.includes(k)));
-  return { element, show, mark, turn, flip };
+  function suggest(tan, corners) {
+    ghost.setAttribute("points", corners.join(" "));
+    ghost.setAttribute("fill", COLOURS[tan]);
+    pieces[tan].focus({ preventScroll: true });
+  }
+  return { element, show, mark, suggest, turn, flip };
 }

@@ -3,6 +3,7 @@ import { api, go, remove } from "../api.js";
 import { button, counted, dialog, field, fill, h, isTyping, link } from "../dom.js";
 import { icon } from "../icons.js";
 import { showError, toast } from "../messages.js";
+import { dropZone } from "../start/drop-zone.js";
 import { NAMES, board, thumbnail } from "./board.js";
 import { openRecording } from "./saving.js";
 
@@ -39,6 +40,16 @@ async function choosingPage() {
     moreRecordings.hidden = saved.children.length >= total;
   }
 
+  const reading = h("p", { role: "status", class: "soft" });
+  async function fromImage([{ file }, ...others]) {
+    if (others.length) throw new Error("Give one image at a time.");
+    reading.textContent = "Looking for the seven tans";
+    const name = encodeURIComponent(file.name.replace(/\.[^.]*$/, ""));
+    const { id, solved, iou } = await api(`tangram/puzzles?name=${name}`, file).finally(() => fill(reading));
+    await go(link("tangram", id));
+    if (!solved) toast(`No solution was found for that image. This is its nearest fit, with an overlap of ${Math.round(100 * iou)}%.`);
+  }
+
   listPuzzles();
   listRecordings(first);
   return h("div", { class: "page" },
@@ -47,6 +58,7 @@ async function choosingPage() {
       field(`Search ${counted(puzzles.length, "silhouette")}`, h("input", { type: "search", oninput: search })),
       button("Build freely", () => begin(null), { class: "primary" })),
     gallery, h("div", {}, morePuzzles),
+    dropZone("Or drop a drawing or a photo of a silhouette here.", fromImage, [["Choose an image", { accept: "image/*" }]]), reading,
     total > 0 && h("h2", {}, "Recordings"), saved, h("div", {}, moreRecordings));
 }
 
@@ -65,14 +77,16 @@ function recordingCard({ id, name, solved, tans, error }) {
 }
 
 async function solvingPage(id, signal) {
-  const { recording, verdict, isUnsent, watch, save } = await openRecording(id), { snapshots, target } = recording;
-  const [status, hint, undone] = [h("p", { role: "status" }), h("ul", { class: "faults" }), []];
-  const { element, show, mark, turn, flip } = board(target, snapshots[0], (tans) => {
+  const { recording, verdict, isUnsent, watch, save, hint } = await openRecording(id), { snapshots, target } = recording;
+  const [status, faultList, advice, undone] = [h("p", { role: "status" }), h("ul", { class: "faults" }), h("p", { "aria-live": "polite" }), []];
+  const { element, show, mark, suggest, turn, flip } = board(target, snapshots[0], act, signal);
+  let replay, saving;
+
+  function act(tans) {
     undone.length = 0;
     snapshots.push(tans);
     changed();
-  }, signal);
-  let replay;
+  }
 
   function tell({ solved, faults = [] }) {
     const done = target ? "Solved" : "A whole figure";
@@ -80,15 +94,16 @@ async function solvingPage(id, signal) {
     status.className = solved ? "solved" : "soft";
     const marked = faults.length <= MOST_MARKED ? faults : faults.filter(({ fault }) => fault === "overlapping");
     mark(marked.map(({ tan }) => tan));
-    fill(hint, marked.map(({ tan, fault }) => h("li", {}, `The ${NAMES[tan].toLowerCase()} ${FAULTS[fault]}.`)));
+    fill(faultList, marked.map(({ tan, fault }) => h("li", {}, `The ${NAMES[tan].toLowerCase()} ${FAULTS[fault]}.`)));
   }
 
   async function changed() {
     stopReplay();
+    fill(advice);
     Object.assign(status, { textContent: "Saving", className: "soft" });
     showError("");
     try {
-      await save();
+      await (saving = save());
     } catch (error) {
       Object.assign(status, { textContent: `Not saved. ${error.message}`, className: "problem" });
     }
@@ -105,6 +120,15 @@ async function solvingPage(id, signal) {
     show(snapshots[0], true);
     replay = setInterval(() => (++step < snapshots.length ? show(snapshots[step], true) : stopReplay()),
       Math.min(500, REPLAY_MILLISECONDS / snapshots.length));
+  }
+
+  async function showHint() {
+    await saving;
+    const asked = snapshots.at(-1), { tan, corners } = await hint();
+    if (asked !== snapshots.at(-1)) return;
+    stopReplay();
+    suggest(tan, corners);
+    fill(advice, `The ${NAMES[tan].toLowerCase()} goes in the dashed outline. `, button("Place it", () => act(asked.with(tan, corners))));
   }
 
   const undo = () => snapshots.length > 1 && undone.push(snapshots.pop()) && changed();
@@ -132,13 +156,14 @@ async function solvingPage(id, signal) {
   stopReplay();
   tell(verdict);
   if (isUnsent) changed();
-  const control = (text, act) => h("button", { onclick: () => act() }, text);
+  const control = (text, does) => h("button", { onclick: () => does() }, text);
   return h("div", { class: "page solving" }, element, h("div", { class: "stack" },
     h("h1", {}, target ? recording.name ?? "Silhouette" : "Free figure"),
     h("div", { class: "row" },
       control("Turn left", () => turn(-15)), control("Turn right", () => turn(15)), control("Flip", flip),
-      control("Undo", undo), control("Redo", redo), control("Replay", startReplay)),
+      control("Undo", undo), control("Redo", redo), control("Replay", startReplay),
+      target && button("Hint", showHint)),
     !target && field("What is it?", h("input", { value: recording.name, maxlength: 200, oninput: rename })),
-    status, hint,
+    status, advice, faultList,
     h("p", { class: "soft" }, "Drag a tan, or pick one with Tab. Arrows move it, Q and E turn it (with Shift, further), F flips it, Z undoes and Y redoes.")));
 }

@@ -40,6 +40,7 @@ export async function openRecording(first) {
     recording, verdict, isUnsent: Boolean(unsent),
     // `listeners` are saved(verdict), offline() and copied(id).
     watch: (listeners) => (on = listeners),
+    hint: () => api(`${pathOf(id)}/hint`),
     save() {
       changes++;
       keep();
