@@ -1,50 +1,15 @@
-"""The shipped recogniser, one query at a time, on classes that it never saw."""
+"""The shipped stroke network, one query at a time, on classes that it never saw."""
+
+import zipfile
 
 import numpy as np
-from common import parser, unzipped
+from common import parser, scratch
+from fewshot_common import Embedded
 
 from sightlore import fewshot
-from sightlore.shapes.fewshot.classes import Classes
 from sightlore.shapes.fewshot.episodes import Episodes
-from sightlore.shapes.fewshot.meta_learning import Accuracy
-from sightlore.shapes.fewshot.prototypes import prototypes
 
-EPISODES = 2000
-
-
-def embedded(examples):
-    model = fewshot.fit(examples.only([0, -1]))
-    classes = Classes.of(examples, model.view)
-    return classes, model.embedder.embed(classes.images), model.prior
-
-
-def similarities(vectors, drawn, shot):
-    """(episodes, queries, way), for images drawn as (episodes, shot + queries, way)."""
-    way = drawn.shape[2]
-    labels = np.tile(np.arange(way), shot)
-    return np.stack(
-        [
-            vectors[e[shot:].ravel()] @ prototypes(vectors[e[:shot].ravel()], labels, way).T
-            for e in drawn
-        ]
-    )
-
-
-def report(name, similarity, prior):
-    way = similarity.shape[2]
-    truth = np.arange(similarity.shape[1]) % way
-    right = similarity.argmax(axis=2) == truth
-    confidence = 1 / np.exp(prior.scale * (similarity - similarity.max(axis=2, keepdims=True))).sum(
-        axis=2
-    )
-    gaps = np.bincount((confidence * 9.999).astype(int).ravel(), (confidence - right).ravel())
-    without = np.where(np.arange(way) == truth[:, None], -1, similarity).max(axis=2)
-    kept, refused = (
-        (similarity.max(axis=2) > prior.reject_threshold).mean(),
-        (without <= prior.reject_threshold).mean(),
-    )
-    figures = f"{abs(gaps).sum() / right.size:.3f} | {kept:.0%} | {refused:.0%}"
-    print(f"| {name} | {Accuracy.of(right.mean(axis=1))} | {figures} |", flush=True)
+EPISODES = 1000
 
 
 def within_alphabet(classes, rng):
@@ -54,32 +19,51 @@ def within_alphabet(classes, rng):
     members, drawn = np.array(classes.members), []
     for alphabet in rng.choice(large, EPISODES):
         characters = rng.choice(np.flatnonzero(alphabets == alphabet), 20, replace=False)
-        drawn.append(members[characters][:, rng.choice(20, 2, replace=False)].T)
+        drawn.append(members[characters][:, rng.choice(members.shape[1], 2, replace=False)].T)
     return np.array(drawn)
 
 
+def errors_in_runs(archive):
+    """Lake's 20 runs of 20 queries, on which people and BPL were measured."""
+    zipfile.ZipFile(archive).extractall(folder := scratch())
+    wrong = []
+    for key in sorted(folder.rglob("class_labels.txt")):
+        pairs = [[key.parents[1] / name for name in line.split()] for line in key.open()]
+        model = fewshot.fit(fewshot.Examples([s for _, s in pairs], [s.name for _, s in pairs]))
+        wrong += [model.predict(query).label != support.name for query, support in pairs]
+    return f"{sum(wrong)} errors in {len(wrong)}"
+
+
 def main():
-    shapes, rng = parser(__doc__).parse_args().data / "shapes", np.random.default_rng(0)
-    omniglot = shapes / "omniglot/images_evaluation.zip"
-    print("| | Accuracy, % | Calibration error | Known kept | Unknown refused |")
-    classes, vectors, prior = embedded(fewshot.read_examples(omniglot))
-    for way, shot in ((5, 1), (20, 1), (5, 5), (20, 5)):
-        drawn = Episodes(classes, way, shot).draw(EPISODES, rng)
-        report(f"Omniglot, {way}-way {shot}-shot", similarities(vectors, drawn, shot), prior)
-    report(
-        "Within one alphabet, 20-way 1-shot",
-        similarities(vectors, within_alphabet(classes, rng), 1),
-        prior,
+    arguments = parser(__doc__)
+    arguments.add_argument("--each", type=int, default=20, help="drawings of an Omniglot character")
+    chosen, rng = arguments.parse_args(), np.random.default_rng(0)
+    shapes = chosen.data / "shapes"
+    examples = fewshot.read_examples(shapes / "omniglot/images_evaluation.zip")
+    omniglot = Embedded.of(
+        examples.only([k for k in range(len(examples.labels)) if k % 20 < chosen.each])
     )
-    others = {
-        "MNIST": fewshot.read_examples(next(shapes.glob("mnist/*images*"))),
-        "Icons-50": fewshot.icons50(unzipped(shapes / "icons50/Icons-50-64px.zip")),
-    }
-    for name, examples in others.items():
-        classes, vectors, prior = embedded(examples.only(range(0, len(examples.labels), 2)))
-        for shot in (1, 5):
-            drawn = Episodes(classes, 10, shot).draw(EPISODES, rng)
-            report(f"{name}, 10-way {shot}-shot", similarities(vectors, drawn, shot), prior)
+    print(Embedded.HEADING)
+    for way, shot in ((5, 1), (20, 1), (5, 5), (20, 5)):
+        drawn = Episodes(omniglot.classes, way, shot).draw(EPISODES, rng)
+        print(omniglot.row(f"Omniglot, {way}-way {shot}-shot", drawn, shot), flush=True)
+    print(
+        omniglot.row(
+            "Within one alphabet, 20-way 1-shot", within_alphabet(omniglot.classes, rng), 1
+        )
+    )
+    mnist = Embedded.of(
+        fewshot.read_examples(next(shapes.glob("mnist/*images*"))).only(range(1000))
+    )
+    for shot in (1, 5):
+        print(
+            mnist.row(
+                f"MNIST, 10-way {shot}-shot",
+                Episodes(mnist.classes, 10, shot).draw(EPISODES, rng),
+                shot,
+            )
+        )
+    print("Lake's runs:", errors_in_runs(shapes / "omniglot/one-shot-runs.zip"))
 
 
 if __name__ == "__main__":

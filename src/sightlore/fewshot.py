@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from sightlore.shapes.fewshot.classes import Examples, read_examples
 from sightlore.shapes.fewshot.datasets import double_mnist, icons50
 from sightlore.shapes.fewshot.encoder_training import Training, train
+from sightlore.shapes.fewshot.finding import PageSymbols, Symbol
 from sightlore.shapes.fewshot.fitting import add, fit
 from sightlore.shapes.fewshot.recogniser import Prediction, Recogniser, load
 from sightlore.shapes.fewshot.report import Report
@@ -12,9 +13,11 @@ from sightlore.shapes.fewshot.report import Report
 __all__ = [
     "Examples",
     "FewShotClassifier",
+    "PageSymbols",
     "Prediction",
     "Recogniser",
     "Report",
+    "Symbol",
     "Training",
     "add",
     "double_mnist",

@@ -3,6 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
+from pathlib import Path
 
 import sightlore
 from sightlore.cli.commands import Commands, add_choice, add_number, add_seed, command, group, say
@@ -19,10 +20,12 @@ def add_commands(commands: Commands) -> None:
     option = parser.add_argument
     option("examples", metavar="EXAMPLES", help=CLASSES)
     option("--out", required=True, metavar="MODEL", help="the model's folder")
+    encoders = "the shipped stroke network, SigLIP or both; auto goes by the examples"
+    add_choice(parser, "--encoder", defaults.SYMBOL_ENCODERS, encoders)
     option(
         "--start",
         metavar="WEIGHTS",
-        help="pretrained weights: glyphs (the default), scratch, or a folder from train",
+        help="pretrained weights: glyphs (the default), tangram, scratch, or a folder from train",
     )
     option("--view", choices=defaults.VIEWS, help="how an image is preprocessed (default: drawing)")
     _add_network(parser, "train this network on the examples")
@@ -41,6 +44,11 @@ def add_commands(commands: Commands) -> None:
     parser = _with_model(command(commands, predict, "classify each image"))
     parser.add_argument("images", nargs="+", metavar="IMAGE", help="an image, or a folder of them")
     _add_reject(parser)
+
+    parser = _with_model(command(commands, find, "box and name the known symbols on whole pages"))
+    parser.add_argument("images", nargs="+", metavar="IMAGE", help="a page, or a folder of them")
+    add_number(parser, "--min-score", defaults.MIN_SCORE, "the least score of a box, from 0 to 1")
+    parser.add_argument("--draw", type=Path, metavar="DIR", help="save each page there, with boxes")
 
     parser = _with_model(command(commands, evaluate, "measure accuracy on labelled images"))
     parser.add_argument("labelled", metavar="FOLDER", help=CLASSES)
@@ -72,6 +80,7 @@ def fit(options: Namespace) -> None:
     model = sightlore.fewshot.fit(
         options.examples,
         out=options.out,
+        encoder=options.encoder,
         start=options.start,
         view=options.view,
         network=options.network,
@@ -90,16 +99,37 @@ def add(options: Namespace) -> None:
 
 def predict(options: Namespace) -> None:
     for each in sightlore.fewshot.load(options.model).predict_each(
-        options.images, reject=options.reject
+        options.images, reject=options.reject, keep=options.keep
     ):
         if options.json:
             print(json.dumps(asdict(each)))
         else:
-            say(f"{each.confidence:.2f}  {each.label or '(none of these)'}  {each.file}")
+            label = "(a page)" if each.page else each.label or "(none of these)"
+            say(f"{each.confidence:.2f}  {label}  {each.file}")
+
+
+def find(options: Namespace) -> None:
+    from sightlore.media.drawing import DrawingFolder
+
+    model, folder = (
+        sightlore.fewshot.load(options.model),
+        options.draw and DrawingFolder(options.draw),
+    )
+    for page in model.find_each(options.images, min_score=options.min_score):
+        if folder:
+            folder.add(Path(str(page.file)), page.detections)
+        if options.json:
+            print(json.dumps(page.to_json()))
+            continue
+        say(f"{page.file}{'' if page.detections else ': nothing found'}")
+        for each in page.detections:
+            say(f"  {each.score:.2f}  {each.concept}  {[round(edge) for edge in each.box]}")
 
 
 def evaluate(options: Namespace) -> None:
-    report = sightlore.fewshot.load(options.model).evaluate(options.labelled, reject=options.reject)
+    report = sightlore.fewshot.load(options.model).evaluate(
+        options.labelled, reject=options.reject, keep=options.keep
+    )
     if options.json:
         print(json.dumps(asdict(report)))
     else:
@@ -130,11 +160,11 @@ def train(options: Namespace) -> None:
 
 def _print_model(model: "sightlore.fewshot.Recogniser", path: str, as_json: bool) -> None:
     if as_json:
-        print(
-            json.dumps({"path": path, "classes": model.classes, "left_out": asdict(model.report)})
-        )
+        about = {"path": path, "classes": model.classes, "encoders": model.encoders.names}
+        print(json.dumps(about | {"left_out": asdict(model.report)}))
         return
     say(f"{len(model.classes)} classes, {len(model.labels)} examples.")
+    say(f"Encoders: {', '.join(model.encoders.names)}.")
     if model.report.images:
         _print_report("Leave-one-out accuracy", model.report)
     else:
@@ -161,3 +191,10 @@ def _add_network(parser: ArgumentParser, summary: str) -> None:
 
 def _add_reject(parser: ArgumentParser) -> None:
     parser.add_argument("--reject", action="store_true", help='allow the answer "none of these"')
+    parser.add_argument(
+        "--keep",
+        type=float,
+        metavar="SHARE",
+        help="reject, but keep this share of the known classes' images "
+        f"(default: {defaults.KEEP_KNOWN})",
+    )

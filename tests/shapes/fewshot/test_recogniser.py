@@ -6,7 +6,9 @@ import numpy as np
 import onnxruntime
 import pytest
 from drawings import STROKES, class_folders, symbol
+from notes import Notes
 from PIL import Image, ImageDraw
+from places import SHARED, needs_data
 
 from sightlore import Reporter, SightloreError, fewshot
 from sightlore.cli import main
@@ -132,14 +134,17 @@ def test_the_large_networks_train_on_outlines_and_predict(tmp_path, monkeypatch,
     assert model.report.images == 2  # only what training never saw
     stored, image = fewshot.load(tmp_path / "m"), examples / "zed/0.png"
     assert stored.probabilities(image) == pytest.approx(model.probabilities(image), abs=1e-4)
-    assert sum(p.numel() for p in model.embedder.parameters()) // 10**5 == {224: 111, 64: 40}[side]
+    assert (
+        sum(p.numel() for p in model.encoders.strokes.parameters()) // 10**5
+        == {224: 111, 64: 40}[side]
+    )
 
 
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
         (lambda root: (root / "empty").mkdir(), "empty has no images"),
-        (lambda root: Image.new("RGBA", (9, 9)).save(root / "zed/x.png"), r"x\.png: it is blank"),
+        (lambda root: Image.new("RGBA", (9, 9)).save(root / "zed/0.png"), r"0\.png: it is blank"),
         (lambda root: shutil.rmtree(root / "zed"), "only one class"),
         (lambda root: symbol("zed").save(root / "x.png"), r"x\.png is in no class"),
     ],
@@ -148,3 +153,57 @@ def test_bad_examples_are_named(tmp_path, spoil, message):
     spoil(class_folders(tmp_path, ["zed", "wave"]))
     with pytest.raises(SightloreError, match=message):
         fewshot.fit(tmp_path)
+
+
+def test_a_blank_example_is_named_and_ends_neither_fit_nor_evaluate(tmp_path):
+    Image.new("L", (40, 40), 200).save(class_folders(tmp_path, ["zed", "wave"]) / "zed/x.png")
+    model = fewshot.fit(tmp_path, reporter=(notes := Notes()))
+    assert model.labels == ["wave", "zed"] and model.evaluate(tmp_path).images == 2
+    assert [note.count("x.png, unreadable: it is blank") for note in notes.notes] == [1, 1]
+
+
+@pytest.mark.parametrize("layout", ["{split}/{name}", "{name}/{split}"])
+def test_splits_are_not_classes(tmp_path, layout):
+    for split, count in (("train", 1), ("Valid", 3), ("test", 2)):
+        for name in ("zed", "wave"):
+            (folder := tmp_path / layout.format(split=split, name=name)).mkdir(parents=True)
+            for k in range(count):
+                symbol(name, 10 * count + k).save(folder / f"{k}.png")
+    model = fewshot.fit(tmp_path, reporter=(notes := Notes()))
+    assert model.labels == ["wave", "zed"] and "Using train, and not Valid, test" in notes.notes[0]
+    assert (model.evaluate(tmp_path).images, model.evaluate(tmp_path).accuracy) == (4, 1)
+
+
+def test_classes_may_be_named_like_splits(tmp_path):
+    for name, folder in (("zed", "train"), ("wave", "test")):
+        (class_folders(tmp_path, [name]) / name).rename(tmp_path / folder)
+    assert fewshot.fit(tmp_path).classes == ["test", "train"]
+
+
+def test_a_page_is_rejected_and_predict_points_to_find(recogniser, tmp_path, run):
+    page = Image.new("RGB", (900, 700), "white")
+    for k in range(12):
+        page.paste(symbol(list(STROKES)[k % 6], k), (30 + 230 * (k % 4), 40 + 250 * (k // 4)))
+    page.save(tmp_path / "page.png")
+    model = recogniser.save(tmp_path / "model").path
+    _, out, errors = run("fewshot", "predict", model, tmp_path / "page.png", "--json")
+    assert json.loads(out)["page"] and json.loads(out)["confidence"] < 0.2
+    assert "fewshot find" in errors
+    assert recogniser.predict(page, reject=True).label is None
+    assert not recogniser.predict(photographed("ladder")).page
+
+
+def test_the_user_sets_the_bar(recogniser):
+    assert recogniser.threshold(0.99) < recogniser.threshold() < recogniser.threshold(0.5)
+    assert recogniser.predict(symbol("zed", 7), keep=0.9).label == "zed"
+    with pytest.raises(SightloreError, match="Give keep as a number"):
+        recogniser.predict(symbol("zed"), keep=90)
+
+
+@needs_data
+def test_nine_in_ten_known_music_symbols_are_kept():
+    homus = fewshot.read_examples(SHARED / "data/shapes/symbols/homus").only(range(7 * 16))
+    model = fewshot.fit(homus.only([k for k in range(7 * 16) if k % 7 < 5]))
+    new = [image for k, image in enumerate(homus.images) if k % 7 >= 5]
+    assert model.encoders.names == ["strokes"]
+    assert np.mean([model.predict(image, reject=True).label is not None for image in new]) >= 0.9

@@ -1,16 +1,12 @@
 """The encoders that this process has open: one for each name and speed."""
 
-import os
 import threading
 
-from sightlore.common.errors import SightloreError
 from sightlore.common.files import stamp
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.features.encoder import Encoder, SecondOpinion
-from sightlore.pretrained.checkpoint import DINOV2, Checkpoint, find_checkpoint, find_siglip
+from sightlore.pretrained.checkpoint import DINOV2, Checkpoint, find_checkpoint
 from sightlore.pretrained.runtime import Runtime, choose_runtime
-
-SECOND_OPINION = "google/siglip-base-patch16-224"
 
 # Each with what it was opened from. When that changes, the new encoder takes the old one's place.
 _OPEN: dict[tuple[str, bool], tuple[object, Encoder]] = {}
@@ -29,21 +25,9 @@ def open_encoder(name: str, reporter: Reporter, fast: bool = False) -> Encoder:
 
 def open_second_opinion(reporter: Reporter) -> SecondOpinion | None:
     """None if it is turned off, or if the usual one cannot be fetched."""
-    from sightlore.pretrained.siglip.encoder import Siglip
+    from sightlore.pretrained.siglip.encoder import open_siglip
 
-    if (chosen := os.environ.get("SIGHTLORE_SECOND_OPINION")) == "off":
-        return None
-    try:
-        checkpoint = find_siglip(chosen or SECOND_OPINION, reporter)
-    except SightloreError:
-        if chosen:
-            raise
-        reporter.note(
-            f"Cannot download {SECOND_OPINION}, so no variant or kind is searched for by look. "
-            "Connect and run again, or name its folder in SIGHTLORE_SECOND_OPINION."
-        )
-        return None
-    return Siglip(checkpoint, choose_runtime(reporter), reporter)
+    return open_siglip(reporter, "no variant or kind is searched for by look")
 
 
 def _create(checkpoint: Checkpoint, runtime: Runtime, fast: bool) -> Encoder:

@@ -1,5 +1,6 @@
 """Embedding crops of photos, and phrases, with SigLIP. Both are cached."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -10,15 +11,17 @@ from PIL import Image
 
 from sightlore.common.arrays import Floats
 from sightlore.common.cache import Cache, file_digest
+from sightlore.common.errors import SightloreError
 from sightlore.common.files import read_json
 from sightlore.common.parallel import map_in_order, stream_count
 from sightlore.common.reporting import Reporter
 from sightlore.media.images import PhotoInput, image_digest, open_picture
 from sightlore.media.resizing import cut_patches
-from sightlore.pretrained.checkpoint import Checkpoint
-from sightlore.pretrained.runtime import OnnxModel, Run, Runtime
+from sightlore.pretrained.checkpoint import Checkpoint, find_siglip
+from sightlore.pretrained.runtime import OnnxModel, Run, Runtime, choose_runtime
 from sightlore.pretrained.siglip import graphs
 
+USUAL, SETTING = "google/siglip-base-patch16-224", "SIGHTLORE_SECOND_OPINION"
 RECIPE = 1  # see OWL-ViT's
 TEXT_LENGTH = 64  # it was trained with the padding attended to
 SIDE = graphs.GRID * graphs.PATCH
@@ -38,7 +41,14 @@ class Siglip:
 
         self._vision, self._text = model("v", graphs.vision_graph), model("t", graphs.text_graph)
 
-    def crops(self, photos: Sequence[PhotoInput], windows: Floats, *, keep: bool = True) -> Floats:
+    def crops(
+        self,
+        photos: Sequence[PhotoInput],
+        windows: Floats,
+        *,
+        keep: bool = True,
+        label: str = "Looking again",
+    ) -> Floats:
         def patches(k: int) -> dict[str, np.ndarray]:
             window = windows[k].round(2)
             needed = SIDE / max(float((window[2:] - window[:2]).min()), 0.01)
@@ -51,7 +61,7 @@ class Siglip:
             f"{image_digest(photo)}{window.round(2)}" if keep and isinstance(photo, Path) else None
             for photo, window in zip(photos, windows, strict=True)
         ]
-        return self._embed(self._vision, keys, patches, "Looking again")
+        return self._embed(self._vision, keys, patches, label)
 
     def phrases(self, texts: Sequence[str]) -> Floats:
         def tokens(k: int) -> dict[str, np.ndarray]:
@@ -92,3 +102,23 @@ class Siglip:
         tokenizer.enable_padding(length=TEXT_LENGTH, pad_id=tokenizer.token_to_id(padding))
         tokenizer.enable_truncation(TEXT_LENGTH)
         return lambda text: list(tokenizer.encode(text).ids)
+
+
+def open_siglip(reporter: Reporter, loss: str = "") -> Siglip | None:
+    """None if it is off, or if the usual one cannot be fetched and that only means a `loss`."""
+    if (chosen := os.environ.get(SETTING)) == "off":
+        return None
+    try:
+        checkpoint = find_siglip(chosen or USUAL, reporter)
+    except SightloreError:
+        if chosen:
+            raise
+        problem = (
+            f"Cannot download {USUAL}{loss and f', so {loss}'}. "
+            f"Connect and run again, or name its folder in {SETTING}."
+        )
+        if not loss:
+            raise SightloreError(problem) from None
+        reporter.note(problem)
+        return None
+    return Siglip(checkpoint, choose_runtime(reporter), reporter)

@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
+from scipy.special import stdtrit
 
 from sightlore.common.arrays import Floats, Ints
 
 PRIOR_WEIGHT = 20  # trials that a prior calibration is worth
 SCALES = np.geomspace(2, 200, 120)
-MAX_TRIALS = 4000
+FEWEST_TRIALS, MAX_TRIALS = 4, 4000
+ROOM_USED = 0.3  # of the gap between the known and the wrong classes
+LEAST_KEEPS, SPREAD = 0.9, 0.15  # the second is the standard deviation of a similarity
 
 
 @dataclass(frozen=True)
@@ -46,3 +50,31 @@ class Calibration:
         own = thresholds[errors == errors.min()].mean()
         trust = len(rows) / (len(rows) + PRIOR_WEIGHT / 4)
         return Calibration(float(scale), float(trust * own + (1 - trust) * self.reject_threshold))
+
+
+def keeping_threshold(keep: float, known: Floats, rivals: Floats, least: float | None) -> float:
+    """The similarity that at least the share `keep` of new images of known classes reach.
+
+    `known` has each trial's best similarity, and `rivals` each example's best to a wrong class.
+    With too few trials, `least` is what the encoder gives nine in ten of loosely drawn symbols.
+    """
+    bar, wrong = _lower_bound(keep, known, rivals, least), float(np.quantile(rivals, 0.9))
+    # Examples by one hand are more alike than new images will be. Where there is room, use some.
+    return bar - ROOM_USED * max(0.0, bar - wrong) * (len(known) > 0)
+
+
+def _lower_bound(keep: float, known: Floats, rivals: Floats, least: float | None) -> float:
+    count, lost = len(known), 1 - keep
+    # A standard error below the quantile, so that `keep` is reached on most sets, not on half.
+    rank = lost * (count + 1) - (count * keep * lost) ** 0.5 - 1
+    if rank >= 0:
+        return float(np.quantile(known, rank / (count - 1)))
+    # An image is at least as near to its best class as to the best wrong one.
+    threshold = float(np.quantile(rivals, lost))
+    if least is not None:
+        normal = NormalDist(0, SPREAD)
+        threshold = max(threshold, least + normal.inv_cdf(lost) - normal.inv_cdf(1 - LEAST_KEEPS))
+    if count >= FEWEST_TRIALS:  # a prediction interval, widened as similarities have a long tail
+        reach = 1.5 * stdtrit(count - 1, lost) * (1 + 1 / count) ** 0.5
+        threshold = max(threshold, known.mean() + min(reach, 0) * known.std(ddof=1))
+    return float(known.min(initial=threshold))

@@ -5,24 +5,36 @@ import io
 import math
 import unicodedata
 import zlib
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from sightlore.common.arrays import Floats, Ints
-from sightlore.common.errors import SightloreError
+from sightlore.common.errors import SightloreError, UnreadableImage
 from sightlore.common.files import PathLike, name_as_text
 from sightlore.common.reporting import Reporter
 from sightlore.media.collection import scan
 from sightlore.media.folders import is_hidden
-from sightlore.media.images import list_files, open_picture
+from sightlore.media.images import list_files
 from sightlore.shapes.fewshot.flowers import read_flowers
-from sightlore.shapes.ink import ImageLike
+from sightlore.shapes.ink import ImageLike, as_bytes
 
+T = TypeVar("T")
 MAX_IDX_BYTES = 2**30
+SPLITS = {
+    name: names[0]
+    for names in (
+        ("train", "training"),
+        ("val", "valid", "validation", "dev", "eval"),
+        ("test", "testing"),
+    )
+    for name in names
+}
 
 
 @dataclass(frozen=True)
@@ -45,9 +57,19 @@ class Classes:
     names: list[str]
 
     @classmethod
-    def of(cls, examples: Examples, prepare: Callable[[ImageLike], Floats]) -> "Classes":
-        names, labels = np.unique(np.array(examples.labels, object), return_inverse=True)
-        images = [np.rint(255 * prepare(image)).astype(np.uint8) for image in examples.images]
+    def of(
+        cls,
+        examples: Examples,
+        prepare: Callable[[ImageLike], Floats],
+        reporter: Reporter | None = None,
+    ) -> "Classes":
+        read = each_prepared(
+            examples, lambda image: as_bytes(prepare(image)), reporter or Reporter()
+        )
+        places, images = zip(*read, strict=True)
+        names, labels = np.unique(
+            np.array(examples.only(places).labels, object), return_inverse=True
+        )
         return cls(np.stack(images), labels, names.tolist())
 
     @cached_property
@@ -63,21 +85,74 @@ class Classes:
         )
 
 
-def read_examples(source: PathLike) -> Examples:
-    """A folder or a zip with a folder a class, or IDX images with their labels beside them."""
-    path = Path(source)
+def read_examples(
+    source: PathLike, *, held_out: bool = False, reporter: Reporter | None = None
+) -> Examples:
+    """A folder or a zip with a folder a class, or IDX images with their labels beside them.
+
+    Of a data set in splits it takes `train`, or with `held_out` the test or else validation split.
+    """
+    path, reporter = Path(source), reporter or Reporter()
     if path.is_dir():
-        return _read_folders(path)
+        return _one_split(_read_folders(path, reporter), path, held_out, reporter)
     if not path.exists():
         raise SightloreError(f"{path} does not exist. Name a folder with a folder for each class.")
-    return _read_zip(path) if path.suffix.lower() == ".zip" else _read_idx_pair(path)
+    if path.suffix.lower() == ".zip":
+        return _one_split(_read_zip(path, reporter), path, held_out, reporter)
+    return _read_idx_pair(path)
 
 
-def _read_folders(root: Path) -> Examples:
+def as_examples(
+    given: PathLike | Examples, reporter: Reporter, *, held_out: bool = False
+) -> Examples:
+    if isinstance(given, Examples):
+        return given
+    return read_examples(given, held_out=held_out, reporter=reporter)
+
+
+def each_prepared(
+    examples: Examples, prepare: Callable[[ImageLike], T], reporter: Reporter
+) -> Iterator[tuple[int, T]]:
+    """With its place. An unreadable image is skipped and named, unless its class has no other."""
+    left = Counter(examples.labels)
+    for place, (image, label) in enumerate(zip(examples.images, examples.labels, strict=True)):
+        try:
+            prepared = prepare(image)
+        except UnreadableImage as error:
+            left[label] -= 1
+            if not left[label]:
+                raise SightloreError(f"{error} Give the class {label} another image.") from None
+            name = image if isinstance(image, str | Path) else f"image {place}, of {label}"
+            reporter.note(f"Skipped {name}, unreadable: {error.reason}.")
+        else:
+            yield place, prepared
+
+
+def _one_split(examples: Examples, source: Path, held_out: bool, reporter: Reporter) -> Examples:
+    """The splits' folders may hold the classes' folders, or lie in them."""
+    paths = [label.split("/") for label in examples.labels]
+    for end in (0, -1):
+        if not all(len(path) > 1 and path[end].lower() in SPLITS for path in paths):
+            continue
+        folders = [path.pop(end) for path in paths]
+        present = {SPLITS[folder.lower()] for folder in folders}
+        preferred = ("test", "val", "train") if held_out else ("train", "val", "test")
+        split = next(each for each in preferred if each in present)
+        places = [k for k, folder in enumerate(folders) if SPLITS[folder.lower()] == split]
+        used = {folders[k] for k in places}
+        if rest := sorted(set(folders) - used):
+            why = "" if held_out else " `sightlore fewshot evaluate` scores on what is held out."
+            which = f"Using {', '.join(sorted(used))}, and not {', '.join(rest)}"
+            reporter.note(f"{source} has splits. {which}.{why}")
+        return Examples(examples.images, ["/".join(path) for path in paths]).only(places)
+    return examples
+
+
+def _read_folders(root: Path, reporter: Reporter) -> Examples:
     """Nested folders, such as Omniglot's, give labels such as "Greek/character01"."""
     if not list_files(root):
         raise SightloreError(f"{root} has no classes. Make a folder of images for each class.")
-    found = scan(root, Reporter())
+    found = scan(root, reporter)
     files = found.photos
     if flowers := read_flowers(files):
         return Examples(*flowers)
@@ -96,15 +171,14 @@ def _label(folder: Path) -> str:
     return unicodedata.normalize("NFC", name_as_text(folder.as_posix()))
 
 
-def _read_zip(path: Path) -> Examples:
-    files = sorted(scan(path, Reporter()).photos)
-    images = [open_picture(file).pixels.convert("L") for file in files]
+def _read_zip(path: Path, reporter: Reporter) -> Examples:
+    files = sorted(scan(path, reporter).photos)
     paths = [file.relative_to(path) for file in files]
     wrapped = len({p.parts[0] for p in paths}) == 1
     folders = [p.parts[wrapped:-1] for p in paths]
     if not (folders and all(folders)):
         raise SightloreError(f"{path} does not hold a folder of images for each class.")
-    return Examples(images, [_label(Path(*folder)) for folder in folders])
+    return Examples(files, [_label(Path(*folder)) for folder in folders])
 
 
 def _read_idx_pair(path: Path) -> Examples:

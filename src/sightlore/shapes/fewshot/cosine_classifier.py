@@ -12,12 +12,11 @@ from sightlore.common.reporting import Reporter
 from sightlore.nn.devices import as_batch, autocast_forward, device, seeded
 from sightlore.nn.loop import Schedule, digest, train
 from sightlore.shapes.networks.network import Network
-from sightlore.shapes.training.augmentation import Warp, dihedral
+from sightlore.shapes.training.augmentation import POSES, Warp, dihedral
 
 HANDWRITING = Warp(degrees=17, zoom=0.1, stretch=0.17, shear=0.22, shift=0.07, wobble=0.08)
 MARGIN = 0.15
 RADIUS = 1.5  # of the classes' vectors; a larger one turns more slowly
-POSES = 8
 
 
 @dataclass(frozen=True)

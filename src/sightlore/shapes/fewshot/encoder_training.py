@@ -13,8 +13,8 @@ from sightlore.nn.devices import seeded
 from sightlore.nn.loop import Schedule
 from sightlore.shapes.fewshot import meta_learning
 from sightlore.shapes.fewshot.calibration import Calibration
-from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
-from sightlore.shapes.fewshot.cosine_classifier import POSES, TrainingSet, train_classifier
+from sightlore.shapes.fewshot.classes import Classes, Examples, as_examples
+from sightlore.shapes.fewshot.cosine_classifier import TrainingSet, train_classifier
 from sightlore.shapes.fewshot.embedding import Embedder
 from sightlore.shapes.fewshot.episodes import Episodes
 from sightlore.shapes.fewshot.fitting import BATCH, UPRIGHT
@@ -28,6 +28,7 @@ from sightlore.shapes.networks.weights import (
     save_weights,
     start_network,
 )
+from sightlore.shapes.training.augmentation import POSES
 
 LEFT_OUT_SHARE = 0.05
 EPISODES = 200
@@ -67,11 +68,13 @@ def train(
     require_one_of("method", method, defaults.FEWSHOT_METHODS)
     require_between("tasks", tasks, 1, 1000)
     check_weights_replaceable(folder := Path(out))
-    examples = classes if isinstance(classes, Examples) else read_examples(classes)
+    examples = as_examples(classes, reporter)
     with seeded(seed):
         encoder = start_network(start, network, side)
         learner: Method = METHODS.get(method, Prototypes)(encoder, way)
-    everything = Episodes(Classes.of(examples, View(view, encoder.side)), way, shot).classes
+    everything = Episodes(
+        Classes.of(examples, View(view, encoder.side), reporter), way, shot
+    ).classes
     count = len(everything.names)
     cut = count - max(way, int(LEFT_OUT_SHARE * count)) if count >= 3 * way else count
     seen = everything.only(range(cut))

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from sightlore.common import defaults
 from sightlore.common.arrays import Floats
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike
@@ -22,6 +23,8 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         *,
         reject: bool = False,
+        keep: float | None = None,
+        encoder: str = defaults.SYMBOL_ENCODERS[0],
         start: PathLike | None = None,
         view: str | None = None,
         network: str | None = None,
@@ -31,10 +34,11 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed: int = 0,
     ) -> None:
         self.reject, self.start, self.view, self.network = reject, start, view, network
+        self.keep, self.encoder = keep, encoder
         self.side, self.steps, self.any_way_up, self.seed = side, steps, any_way_up, seed
 
     def fit(self, X: Iterable[ImageLike], y: Iterable[Any]) -> Self:
-        settings = {name: value for name, value in self.get_params().items() if name != "reject"}
+        settings = {k: v for k, v in self.get_params().items() if k not in ("reject", "keep")}
         self.model_ = fit(_examples(X, labels := list(y)), **settings)
         self.classes_ = np.unique(labels)
         return self
@@ -51,13 +55,16 @@ class FewShotClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A column for each of `classes_`. With `reject`, what a row lacks of 1 is for none."""
         check_is_fitted(self)
         columns = [self.model_.classes.index(str(label)) for label in self.classes_]
-        rows = [self.model_.probabilities(image, reject=self.reject)[columns] for image in X]
+        rows = [
+            self.model_.probabilities(image, reject=self.reject, keep=self.keep)[columns]
+            for image in X
+        ]
         return np.reshape(rows, (-1, len(columns)))
 
     def predict(self, X: Iterable[ImageLike]) -> np.ndarray:
         probabilities = self.predict_proba(X)
         labels: np.ndarray = self.classes_[probabilities.argmax(axis=1)]
-        if not self.reject:
+        if not self.reject and self.keep is None:
             return labels
         return np.where(
             1 - probabilities.sum(axis=1) > probabilities.max(axis=1), np.array(None), labels

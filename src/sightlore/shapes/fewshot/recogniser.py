@@ -1,34 +1,48 @@
 """A network with examples of each class: what `fit` makes and `predict` uses."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from safetensors import torch as safetensors
+from scipy.special import softmax
 from torch import Tensor, nn
 
+from sightlore.common import defaults
+from sightlore.common.arguments import require_between
 from sightlore.common.arrays import Floats, Ints
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike
 from sightlore.common.model_folder import ModelFormat, read_part
 from sightlore.common.reporting import Reporter
 from sightlore.media.collection import each_readable
+from sightlore.nn.dense import DenseNetwork
 from sightlore.nn.export import export_onnx
 from sightlore.nn.tensors import strip_prefix, tensors_of
-from sightlore.shapes.fewshot.calibration import Calibration
-from sightlore.shapes.fewshot.classes import Classes, Examples, read_examples
+from sightlore.shapes.fewshot.appearance import PICTURES, Specimen, Survey
+from sightlore.shapes.fewshot.calibration import Calibration, keeping_threshold
+from sightlore.shapes.fewshot.classes import Examples, as_examples, each_prepared
+from sightlore.shapes.fewshot.cutouts import Cutout, the_first_of_each
 from sightlore.shapes.fewshot.embedding import Embedder
+from sightlore.shapes.fewshot.encoders import Encoders
+from sightlore.shapes.fewshot.finding import Finder, PageSymbols, Symbol
+from sightlore.shapes.fewshot.picture_embedding import PictureEmbedder
 from sightlore.shapes.fewshot.prototypes import leave_one_out_similarity, prototypes
 from sightlore.shapes.fewshot.report import Report
 from sightlore.shapes.fewshot.views import View
-from sightlore.shapes.ink import ImageLike, each_image
+from sightlore.shapes.ink import ImageLike, each_image, name_of, picture_of
 from sightlore.shapes.networks.registry import NETWORKS
+from sightlore.shapes.pages.detector import LONGEST_SIDE, train_detector
 
-FORMAT = ModelFormat("sightlore-fewshot", 1, "sightlore fewshot fit")
+FORMAT = ModelFormat("sightlore-fewshot", 2, "sightlore fewshot fit")
+SAME = 1e-4  # an example whose similarity to another lacks no more than this is that one
+PAGE_DOUBT = 0.01  # a page is of no class, so each gets about the same probability
+CHUNK = 256  # examples that are embedded at a time
 
 
 @dataclass(frozen=True)
@@ -39,14 +53,15 @@ class Prediction:
     label: str | None
     """None for "none of these"."""
     confidence: float
+    page: bool = False
+    """Whether the image holds far more than one symbol. Its label is then only a guess."""
 
 
 @dataclass(frozen=True)
 class Recogniser:
     """It names the class of an image. `fit` and `load` give one."""
 
-    embedder: Embedder
-    view: View
+    encoders: Encoders
     prior: Calibration
     labels: list[str]
     """One an example."""
@@ -54,6 +69,17 @@ class Recogniser:
     """(examples, width)."""
     trained_on: list[int]
     """Examples that the network has seen, which so say nothing of new images."""
+    survey: Survey | None
+    """None for a model of format 1."""
+    cutouts: tuple[Cutout, ...] = field(default=(), repr=False)
+    detector: DenseNetwork | None = field(default=None, repr=False)
+    """For pages, once it has been trained."""
+    path: Path | None = None
+    reporter: Reporter = field(default_factory=Reporter, repr=False)
+
+    @property
+    def view(self) -> View:
+        return self.encoders.view
 
     @cached_property
     def classes(self) -> list[str]:
@@ -70,71 +96,185 @@ class Recogniser:
     def calibration(self) -> Calibration:
         return self.prior.refined(*self._trials)
 
-    def predict(self, image: ImageLike, *, reject: bool = False) -> Prediction:
-        """With `reject`, an image that is like no class gets the label None."""
-        probabilities = self.probabilities(image, reject=reject)
+    def threshold(self, keep: float | None = None) -> float:
+        """The similarity below which an image is rejected, so that the share `keep` is not."""
+        if keep is None and (not self.survey or self.survey.balanced):
+            return self.calibration.reject_threshold
+        require_between("keep", keep := defaults.KEEP_KNOWN if keep is None else keep, 0.01, 0.999)
+        loosest = self.survey.loosest if self.survey else None
+        return keeping_threshold(keep, self._trials[0].max(axis=1), self._rivals, loosest)
+
+    def predict(
+        self, image: ImageLike, *, reject: bool = False, keep: float | None = None
+    ) -> Prediction:
+        """With `reject`, an image that is like no class gets the label None.
+
+        `keep` turns that on too. It is the share of the known classes' images to keep a label.
+        """
+        probabilities, page = self._judge(image, reject, keep)
         label = [*self.classes, None][probabilities.argmax()]
-        return Prediction(
-            str(image) if isinstance(image, str | Path) else None, label, float(probabilities.max())
-        )
+        file = str(image) if isinstance(image, str | Path) else None
+        return Prediction(file, label, float(probabilities.max()), page)
 
     def predict_each(
-        self, images: ImageLike | Sequence[ImageLike], *, reject: bool = False
+        self,
+        images: ImageLike | Sequence[ImageLike],
+        *,
+        reject: bool = False,
+        keep: float | None = None,
     ) -> Iterator[Prediction]:
         """Of several images, unreadable ones are skipped."""
-        inputs = each_image(images, reporter := Reporter())
-        return each_readable(inputs, lambda image: [self.predict(image, reject=reject)], reporter)
 
-    def probabilities(self, image: ImageLike, *, reject: bool = False) -> Floats:
-        """One for each of `classes`, and with `reject` a last one for none."""
-        similarity = self._prototypes @ self.embedder.embed(self.view(image)[None])[0]
-        similarity = np.append(similarity, self.calibration.reject_threshold if reject else [])
-        odds = np.exp(self.calibration.scale * (similarity - similarity.max()))
-        return np.asarray(odds / odds.sum())
+        def results(image: ImageLike) -> Iterator[Prediction]:
+            yield (found := self.predict(image, reject=reject, keep=keep))
+            if found.page:
+                self.reporter.note(
+                    f"{name_of(image)} looks like a page of many symbols, not like one. To box "
+                    "and name each, use `sightlore fewshot find`."
+                )
 
-    def evaluate(self, labelled: PathLike | Examples, *, reject: bool = False) -> Report:
-        examples = labelled if isinstance(labelled, Examples) else read_examples(labelled)
-        if not reject and (unknown := sorted(set(examples.labels) - set(self.classes))):
+        return each_readable(each_image(images, self.reporter), results, self.reporter)
+
+    def probabilities(
+        self, image: ImageLike, *, reject: bool = False, keep: float | None = None
+    ) -> Floats:
+        """One for each of `classes`, and with `reject` or `keep` a last one for none."""
+        return self._judge(image, reject, keep)[0]
+
+    def evaluate(
+        self, labelled: PathLike | Examples, *, reject: bool = False, keep: float | None = None
+    ) -> Report:
+        examples = as_examples(labelled, self.reporter, held_out=True)
+        unknown = sorted(set(examples.labels) - set(self.classes))
+        if unknown and not reject and keep is None:
             raise SightloreError(
                 f"The model has no class {unknown[0]!r}. Add it, or with --reject count its images "
                 "as none of these."
             )
-        guesses = [self.predict(image, reject=reject).label for image in examples.images]
-        return Report.of(examples.labels, guesses, self.classes)
+        predict = partial(self.predict, reject=reject, keep=keep)
+        places, found = zip(*each_prepared(examples, predict, self.reporter), strict=True)
+        return Report.of(examples.only(places).labels, [each.label for each in found], self.classes)
+
+    def find(self, page: ImageLike, *, min_score: float = defaults.MIN_SCORE) -> list[Symbol]:
+        """The known symbols on a page, the surest first. The first call trains a detector."""
+        return next(self.find_each([page], min_score=min_score)).detections
+
+    def find_each(
+        self, pages: ImageLike | Sequence[ImageLike], *, min_score: float = defaults.MIN_SCORE
+    ) -> Iterator[PageSymbols]:
+        """Of several pages, unreadable ones are skipped."""
+        require_between("min_score", min_score, 0, 1)
+
+        def results(page: ImageLike) -> list[PageSymbols]:
+            picture = picture_of(page, LONGEST_SIDE)  # first, so that a bad file costs no training
+            file = str(page) if isinstance(page, Path) else None
+            return [self._finder.find(picture, file, min_score)]
+
+        return each_readable(each_image(pages, self.reporter), results, self.reporter)
+
+    def with_detector(self, steps: int | None = None) -> "Recogniser":
+        """Train it for pages now: for `steps`, or else for as many as fit in 150 seconds."""
+        if not self.survey:
+            raise SightloreError("This model keeps no examples to learn pages from. Fit it again.")
+        if self.survey.kind == PICTURES:
+            raise SightloreError(
+                "find is for symbols in ink, and these examples are photos or coloured pictures. "
+                "To find things in photos, use `sightlore learn --boxes`."
+            )
+        self.reporter.note("Learning to find these symbols on pages, once.")
+        labels = np.array([self.classes.index(each.label) for each in self.cutouts])
+        inks = [each.ink for each in self.cutouts]
+        return replace(self, detector=train_detector(inks, labels, steps, self.reporter))
 
     def with_examples(self, examples: Examples) -> "Recogniser":
         """New classes, or more of the old. An example that is already there is not added again."""
-        vectors = self.embedder.embed(Classes.of(examples, self.view).images)
-        new = np.ones(len(vectors), bool)
-        for name in set(self.labels) & set(examples.labels):
-            theirs = np.array(examples.labels, object) == name
-            known = self.vectors[np.array(self.labels, object) == name]
-            new[theirs] = (vectors[theirs] @ known.T).max(axis=1) < 1 - 1e-5
-        labels = [label for label, is_new in zip(examples.labels, new, strict=True) if is_new]
+        read = each_prepared(examples, Specimen.of, self.reporter)
+        small = (
+            (Cutout.of(examples.labels[k], s), self.encoders.prepare(s), s.clutter) for k, s in read
+        )
+        added: list[Cutout] = []
+        vectors, survey, old_labels = [self.vectors], self.survey, np.array(self.labels, object)
+        while chunk := list(islice(small, CHUNK)):
+            cutouts, inputs, clutters = zip(*chunk, strict=True)
+            survey = survey and survey.including(clutters)
+            for cutout, vector in zip(cutouts, self.encoders.embed(inputs), strict=True):
+                if (self.vectors[old_labels == cutout.label] @ vector).max(initial=0) < 1 - SAME:
+                    added.append(cutout)
+                    vectors.append(vector[None])
+        inked = survey and survey.kind != PICTURES
+        kept = the_first_of_each([*self.cutouts, *added]) if inked else ()
         return replace(
-            self, labels=self.labels + labels, vectors=np.vstack([self.vectors, vectors[new]])
+            self,
+            labels=self.labels + [each.label for each in added],
+            vectors=np.vstack(vectors),
+            survey=survey,
+            cutouts=kept,
+            detector=self.detector if kept == self.cutouts else None,
+            path=None,
         )
 
     def export(self, out: PathLike) -> Path:
         """As ONNX. docs/fewshot.md describes its input."""
+        if self.encoders.pictures or not self.encoders.strokes:
+            raise SightloreError(
+                "This recogniser uses SigLIP, which is not exported. Fit it with --encoder strokes."
+            )
         head = _PrototypeHead(torch.from_numpy(self._prototypes * self.calibration.scale))
         example = torch.zeros(1, 1, self.view.side, self.view.side)
         about = {"classes": self.classes, "view": self.view.kind}
-        return export_onnx(nn.Sequential(self.embedder, head), example, "chances", about, out)
+        return export_onnx(
+            nn.Sequential(self.encoders.strokes, head), example, "chances", about, out
+        )
 
-    def save(self, out: PathLike) -> None:
-        fields = {
-            "network": self.embedder.network.name,
-            "poses": self.embedder.poses,
+    def save(self, out: PathLike) -> "Recogniser":
+        strokes, pictures = self.encoders.strokes, self.encoders.pictures
+        fields: dict[str, Any] = {
+            "network": strokes and strokes.network.name,
+            "poses": strokes and strokes.poses,
+            "straightens": strokes and strokes.straightens,
+            "siglip": pictures and pictures.to_json(),
             "view": asdict(self.view),
             "prior": self.prior.to_json(),
+            "survey": self.survey and asdict(self.survey),
             "labels": self.labels,
+            "cutouts": [each.label for each in self.cutouts],
             "trained_on": self.trained_on,
         }
-        tensors = tensors_of(self.embedder.network, "network.") | {
-            "vectors": torch.from_numpy(self.vectors)
+        tensors = tensors_of(strokes.network, "network.") if strokes else {}
+        tensors["vectors"] = torch.from_numpy(self.vectors)
+        tensors |= {
+            f"cutout.{k}": torch.tensor(np.frombuffer(each.png, np.uint8))
+            for k, each in enumerate(self.cutouts)
         }
+        tensors |= tensors_of(self.detector, "detector.") if self.detector else {}
         FORMAT.save(Path(out), fields, {"weights.safetensors": safetensors.save(tensors)})
+        return replace(self, path=Path(out))
+
+    def _judge(self, image: ImageLike, reject: bool, keep: float | None) -> tuple[Floats, bool]:
+        """The probabilities, and whether the image is a page."""
+        specimen, rejecting = Specimen.of(image), reject or keep is not None
+        similarity = self._prototypes @ self.encoders.embed([self.encoders.prepare(specimen)])[0]
+        if page := bool(self.survey and self.survey.is_page(specimen)):
+            similarity = np.append(PAGE_DOUBT * similarity, [1.0] * rejecting)
+        elif rejecting:
+            similarity = np.append(similarity, self.threshold(keep))
+        return softmax(self.calibration.scale * similarity.astype(float)), page
+
+    @cached_property
+    def _finder(self) -> Finder:
+        model = self if self.detector else self.with_detector()
+        if self.path and not self.detector:
+            try:
+                with FORMAT.editing(self.path, self.path, self.reporter):
+                    if load(self.path).cutouts == self.cutouts:  # else it has changed meanwhile
+                        replace(load(self.path), detector=model.detector).save(self.path)
+            except (SightloreError, OSError):
+                self.reporter.note(f"Cannot write in {self.path}, so the detector is only cached.")
+        assert model.detector
+        own = self.vectors[:, : self.encoders.stroke_width]
+        own = own / np.maximum(np.linalg.norm(own, axis=1, keepdims=True), 1e-9)
+        alone = prototypes(own, self._label_indices, len(self.classes))
+        return Finder(model.detector, self.classes, self.encoders.strokes, self.view, alone)
 
     @cached_property
     def _label_indices(self) -> Ints:
@@ -144,6 +284,12 @@ class Recogniser:
     @cached_property
     def _prototypes(self) -> Floats:
         return prototypes(self.vectors, self._label_indices, len(self.classes))
+
+    @cached_property
+    def _rivals(self) -> Floats:
+        similarity = self.vectors @ self._prototypes.T
+        similarity[np.arange(len(similarity)), self._label_indices] = -1
+        return np.asarray(similarity.max(axis=1))
 
     @cached_property
     def _trials(self) -> tuple[Floats, Ints]:
@@ -163,23 +309,49 @@ class _PrototypeHead(nn.Module):
         return (vectors @ self.scaled_prototypes.T).softmax(dim=1)
 
 
-def load(path: PathLike) -> Recogniser:
+def load(path: PathLike, *, reporter: Reporter | None = None) -> Recogniser:
     """Open a model's folder."""
-    folder = Path(path)
+    folder, reporter = Path(path), reporter or Reporter()
 
     def parse(manifest: dict[str, Any]) -> Recogniser:
-        tensors, view = (
-            safetensors.load(read_part(folder, manifest["weights"])),
-            View(**manifest["view"]),
-        )
-        network = NETWORKS[manifest["network"]](view.side)
-        network.load_state_dict(strip_prefix("network.", tensors))
-        vectors, labels, poses = tensors["vectors"].numpy(), manifest["labels"], manifest["poses"]
-        if vectors.shape != (len(labels), poses * network.width):
+        if manifest["version"] == 1:
+            manifest = _from_version_1(manifest)
+        tensors = safetensors.load(read_part(folder, manifest["weights"]))
+        view, strokes = View(**manifest["view"]), None
+        if manifest["network"]:
+            network = NETWORKS[manifest["network"]](view.side)
+            network.load_state_dict(strip_prefix("network.", tensors))
+            strokes = Embedder(network, manifest["poses"], manifest["straightens"]).eval()
+        siglip, survey = manifest["siglip"], manifest["survey"]
+        encoders = Encoders(strokes, view, siglip and PictureEmbedder(**siglip, reporter=reporter))
+        vectors, labels = tensors["vectors"].numpy(), manifest["labels"]
+        if vectors.shape != (len(labels), encoders.width):
             raise ValueError("its labels do not match its examples")
-        prior = Calibration.from_json(manifest["prior"])
+        prior, trained_on = Calibration.from_json(manifest["prior"]), manifest["trained_on"]
+        cutouts = tuple(
+            Cutout(label, tensors[f"cutout.{k}"].numpy().tobytes())
+            for k, label in enumerate(manifest["cutouts"])
+        )
+        detector = None
+        if trained := strip_prefix("detector.", tensors):
+            (detector := DenseNetwork(len(set(labels)))).load_state_dict(trained)
+        survey = survey and Survey(**survey)
         return Recogniser(
-            Embedder(network, poses).eval(), view, prior, labels, vectors, manifest["trained_on"]
+            encoders,
+            prior,
+            labels,
+            vectors,
+            trained_on,
+            survey,
+            cutouts,
+            detector,
+            folder,
+            reporter,
         )
 
     return FORMAT.read(folder, parse)
+
+
+def _from_version_1(manifest: dict[str, Any]) -> dict[str, Any]:
+    added: dict[str, Any] = {"straightens": False, "siglip": None, "survey": None, "cutouts": []}
+    return manifest | added | {"view": manifest["view"] | {"recipe": 1}}

@@ -8,6 +8,7 @@ import numpy as np
 from sightlore.common import defaults
 from sightlore.common.arguments import require_one_of
 from sightlore.common.arrays import Floats
+from sightlore.shapes.fewshot.appearance import Specimen
 from sightlore.shapes.ink import (
     ImageLike,
     close_up,
@@ -16,6 +17,7 @@ from sightlore.shapes.ink import (
     name_of,
     open_colours,
     read_ink,
+    read_strokes,
     window,
 )
 
@@ -27,14 +29,21 @@ LINE = 1 / 64  # of the side
 class View:
     kind: str
     side: int
+    recipe: int = 2  # the first takes the ground from the rim even of a tight crop
 
     def __post_init__(self) -> None:
         require_one_of("view", self.kind, defaults.VIEWS)
 
+    def of(self, specimen: Specimen) -> Floats:
+        """As calling it does, but with no second reading where that can be spared."""
+        if self.kind == "drawing" and self.recipe > 1:
+            return close_up(specimen.ink, self.side)
+        return self(specimen.image)
+
     def __call__(self, image: ImageLike) -> Floats:
         """(side, side), from 0 to 1. Outlines and edges are binary."""
         if self.kind == "drawing":
-            return close_up(read_ink(image), self.side)
+            return close_up((read_strokes if self.recipe > 1 else read_ink)(image), self.side)
         colours = open_colours(image) if self.kind == "edges" else None
         ink = read_ink(image) if colours is None else ink_of(colours, name_of(image))
         square = framing(ink)

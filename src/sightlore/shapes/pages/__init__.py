@@ -1,0 +1,1 @@
+"""Finding symbols on a page, by a detector that is trained on made-up pages."""
