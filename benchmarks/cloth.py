@@ -81,6 +81,11 @@ def main():
         lambda m: judge(m.score, planned(m, "greedy"), planned(m, "lookahead")),
     ):
         print(line, flush=True)
+    if chosen.demos:
+        return
+    shipped = progress.load()
+    plans = (planned(shipped, policy) for policy in ("greedy", "lookahead"))
+    print(row("The shipped model", [judge(shipped.score, *plans)]))
 
     seconds, _ = timed_command("progress", "fit", folder / "fold", "--out", folder / "model")
     model, times = progress.load(folder / "model"), []

@@ -72,7 +72,10 @@ def printed(run):
     return call
 
 
-@pytest.mark.parametrize("name", ["concepts-2", "fewshot-1", "weights-1", "progress-1"])
+@pytest.mark.parametrize(
+    "name",
+    ["concepts-2", *(f"{k}-{v}" for k in ("fewshot", "weights", "progress") for v in (1, 2))],
+)
 def test_commands_print_what_the_release_did(encoder, printed, name):
     answers = expected(sample(name))
     assert answers
@@ -147,12 +150,20 @@ def test_an_index_takes_only_new_photos(encoder):
     assert encoder.encoded == 1
 
 
-def test_a_recogniser_grows_in_place_and_keeps_its_format():
-    before = manifest(folder := sample("fewshot-1"))
+def test_a_recogniser_grows_in_place_and_keeps_its_answers():
+    before = fewshot.load(folder := sample("fewshot-1"))
     fewshot.add(folder, "inputs/more")
-    after = manifest(folder)
-    assert after["labels"] == before["labels"] + ["wave"] * 2
-    assert after | {"labels": None, "weights": None} == before | {"labels": None, "weights": None}
+    after = fewshot.load(folder)
+    assert manifest(folder)["version"] == 2
+    assert after.labels == before.labels + ["wave"] * 2
+    assert (after.view, after.prior, after.trained_on) == (
+        before.view,
+        before.prior,
+        before.trained_on,
+    )
+    assert np.array_equal(after.vectors[:-2], before.vectors)
+    with pytest.raises(sightlore.SightloreError, match="Fit it again"):
+        after.find("inputs/shirt.png")
     assert fewshot.load(folder).predict("inputs/queries/wave/20.png").label == "wave"
 
 
@@ -166,7 +177,7 @@ def test_weights_start_every_kind_of_training(monkeypatch):
     assert model.score("inputs/folds/0/0.png") < model.score("inputs/folds/0/3.png")
     released = manifest(STORED / "progress-1")
     assert manifest("m").keys() == released.keys()
-    assert manifest("m")["facts"].keys() == released["facts"].keys()
+    assert manifest("m")["facts"].keys() == {*released["facts"], "usual"}
     assert manifest("m")["facts"]["habit"] == pytest.approx(released["facts"]["habit"], abs=0.01)
 
 

@@ -26,7 +26,7 @@ from sightlore.synthetic.pictures import draw_one
 PICTURES = DOCS / "pictures"
 # The tutorial makes what the other pages use.
 PAGES = """tutorial learning teaching correcting detecting actions comparing evaluating exports
-scale app python fewshot fewshot-training progress folding tidying tangram""".split()
+scale app python fewshot fewshot-pages fewshot-training progress folding tidying tangram""".split()
 UNFINISHED = ("unlearned_edits", "stale")
 GAP = 8
 MAX_BYTES = 200_000
@@ -85,6 +85,8 @@ def shape_pictures(work: Path) -> None:
     ]
     save(grid(frames), "progress.png")
     save(Image.open(work / "plan/plan.png"), "fold.png")
+    save(Image.open(work / "found-symbols/page-boxes.jpg"), "page.jpg")
+    save(Image.open(work / "solutions/figure/solution.png"), "solution.png")
     save(Image.open(work / "tidied/tidy.png"), "tidy.png")
     save(Image.open(work / "weights/loss.png"), "loss.png")
 

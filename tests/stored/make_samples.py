@@ -148,6 +148,26 @@ def make_progress():
     )
 
 
+def make_second_shapes():
+    """Version 2 of the three formats. Two of the samples are that release's shipped files."""
+    shipped = Path(sightlore.__file__).parent / "shapes/weights"
+    shutil.copytree(shipped / "folding", "progress-2")
+    record(
+        "progress-2",
+        "progress score progress-2 inputs/folds/0 inputs/queries/zed",
+        "progress fold progress-2 inputs/shirt.png",
+    )
+    Path("weights-2").mkdir()
+    shutil.copy(shipped / "tangram.safetensors", "weights-2/weights.safetensors")
+    record(
+        "weights-2",
+        "fewshot fit inputs/known --start weights-2 --out from-weights",
+        "fewshot predict from-weights inputs/queries --reject",
+    )
+    run("fewshot fit inputs/known --start weights-2 --out fewshot-2")
+    record("fewshot-2", "fewshot predict fewshot-2 inputs/queries --keep 0.8")
+
+
 def make_tangram():
     run("tangram generate --count 1 --out figures")
     Path("tangram-1").mkdir()

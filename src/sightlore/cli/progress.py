@@ -2,7 +2,7 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 
@@ -41,8 +41,8 @@ def add_commands(commands: Commands) -> None:
         "--start",
         default=defaults.TANGRAM_START,
         metavar="WEIGHTS",
-        help="pretrained weights: %(default)s (the default), tangram-fragment, scratch, or a "
-        "folder from tangram pretrain",
+        help="pretrained weights: %(default)s (the default), tangram-disorder, "
+        "tangram-fragment, scratch, or a folder from tangram pretrain",
     )
     add_choice(parser, "--frames", defaults.FRAME_KINDS, "what the frames are")
     add("--encoder", default=defaults.PHOTO_ENCODER, help=ENCODER)
@@ -55,10 +55,12 @@ def add_commands(commands: Commands) -> None:
     add("--plot", type=Path, metavar="PNG", help="also draw the scores, in order")
     add("--encoder", help=ENCODER)
 
-    parser = _with_model(command(commands, fold, "plan the folds for a garment's silhouette"))
-    parser.add_argument("image", metavar="IMAGE", help="a garment's silhouette")
+    parser = command(commands, fold, "plan the folds for a garment")
+    own = "a folder that progress fit made (default: the shipped model)"
+    parser.add_argument("model", nargs="?", metavar="MODEL", help=own)
+    parser.add_argument("image", metavar="IMAGE", help="a garment's photo or silhouette")
     add_choice(parser, "--policy", defaults.FOLD_POLICIES, "beam search, or the best next fold")
-    parser.add_argument("--out", metavar="DIR", help="a new folder for plan.json and plan.png")
+    parser.add_argument("--out", metavar="DIR", help="a new folder for the plan and its pictures")
 
     parser = _with_model(command(commands, tidy, "find the moves that tidy a room"))
     parser.add_argument("room", metavar="ROOM", help="a JSON file")
@@ -110,13 +112,19 @@ def score(options: Namespace) -> None:
     if options.plot:
         require_absent(options.plot)
     model, scores = sightlore.progress.load(options.model, encoder=options.encoder), []
-    for scored in model.score_each(options.images, fps=options.fps):
-        scores.append(scored)
-        if options.json:
-            print(json.dumps({key: v for key, v in asdict(scored).items() if v is not None}))
-        else:
+    for file, own in groupby(model.score_each(options.images, fps=options.fps), lambda s: s.file):
+        for scored in own:
+            scores.append(scored)
+            if options.json:
+                print(json.dumps(scored.to_json()))
+                continue
             moment = "" if scored.seconds is None else f" at {scored.seconds:.2f} s"
-            say(f"{scored.score:.3f}  {scored.file}{moment}")
+            curve = "" if scored.smoothed is None else f", smoothed {scored.smoothed:.3f}"
+            doubt = "" if scored.familiar else "  (unlike the demonstrations)"
+            say(f"{scored.score:.3f}  {file}{moment}{curve}{doubt}")
+        if scored.seconds is not None and not options.json:
+            done = "not done" if scored.done_at is None else f"done at {scored.done_at:.2f} s"
+            say(f"{file}: {done}")
     if options.plot:
         sightlore.progress.plot(scores, options.plot)
 

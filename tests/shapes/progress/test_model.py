@@ -7,6 +7,7 @@ import onnxruntime
 import pytest
 from drawings import demonstrations, disc
 from PIL import Image, ImageDraw, ImageOps
+from places import SHARED, needs_data
 
 from sightlore import Reporter, SightloreError, progress
 from sightlore.cli import main
@@ -84,6 +85,35 @@ def test_the_command_scores_in_natural_order_and_each_frame_alone(fitted, demos,
     assert Image.open(plot).width > 500
 
 
+def test_a_video_gets_a_curve_and_its_moment_and_strange_frames_are_marked(fitted, tmp_path, run):
+    noise = np.random.default_rng(0).integers(0, 255, (16, 16), np.uint8)
+    frames = [disc(min(1, k / 16)) for k in range(24)]
+    frames[5], frames[10] = disc(1), Image.fromarray(noise).resize((64, 64))
+    for name, count in (("whole", 24), ("half", 10)):
+        video = cv2.VideoWriter(
+            str(tmp_path / f"{name}.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 2, (64, 64)
+        )
+        for frame in frames[:count]:
+            video.write(np.array(frame.convert("RGB")))
+        video.release()
+    out = run("progress", "score", fitted.path, tmp_path / "whole.mp4", "--json")[1]
+    rows = [json.loads(line) for line in out.splitlines()]
+    assert [k for k, row in enumerate(rows) if not row["familiar"]] == [10]
+    assert rows[5]["score"] > 0.8 > 0.55 > rows[5]["smoothed"]
+    assert 6 <= rows[0]["done_at"] <= 8.5
+    assert run("progress", "score", fitted.path, tmp_path / "half.mp4")[1].endswith("not done\n")
+
+
+@needs_data
+def test_trousers_are_not_like_clearing_a_table(tmp_path):
+    shapes = SHARED / "data/shapes"
+    for file in sorted(shapes.glob("clean-table/ep1/*.jpg"))[::3]:
+        shutil.copy(file, tmp_path)
+    model = progress.fit(tmp_path, out=tmp_path / "model", reporter=QUIET)
+    assert not any(each.familiar for each in model.score_each(shapes / "garments/pants"))
+    assert all(f.familiar for f in model.score_each(sorted(shapes.glob("clean-table/ep2/*"))[::3]))
+
+
 def test_a_broken_video_among_frames_is_named(fitted, demos, tmp_path, capsys):
     (tmp_path / "a.mp4").write_text("<html>")
     assert len(list(progress.load(fitted.path).score_each([tmp_path, demos / "demo0"]))) == 11
@@ -128,6 +158,8 @@ def test_colour_videos_go_through_the_photo_encoder(tmp_path):
         None, {"images": photo[None]}
     )
     assert scores[0] == pytest.approx(model.score(scene(0.5, 9)), abs=1e-3)
+    stripes = np.uint8(255 * (np.indices((120, 160, 3)).sum(axis=0) % 9 > 4))
+    assert [f.familiar for f in model.score_each([scene(0.5, 1), stripes])] == [True, False]
     with pytest.raises(SightloreError, match="learned from photos"):
         model.fold(disc(1))
 
@@ -154,6 +186,6 @@ def test_a_damaged_or_newer_model_is_refused(fitted, tmp_path):
     next(copy.glob("weights*")).write_bytes(b"x")
     with pytest.raises(SightloreError, match="damaged"):
         progress.load(copy)
-    (copy / "model.json").write_text('{"format": "sightlore-progress", "version": 2}')
+    (copy / "model.json").write_text('{"format": "sightlore-progress", "version": 3}')
     with pytest.raises(SightloreError, match="Upgrade"):
         progress.load(copy)

@@ -14,7 +14,7 @@ from sightlore.common.reporting import Reporter
 from sightlore.media.folders import is_hidden
 from sightlore.media.images import is_image_name
 from sightlore.media.video import is_video, read_frames
-from sightlore.shapes.ink import FAINTEST, ImageLike, open_colours
+from sightlore.shapes.ink import FAINTEST, ImageLike, open_colours, require_visible
 
 MAX_FRAMES = 24  # of one demonstration, evenly spaced
 KEPT_SIDE = 448
@@ -38,7 +38,7 @@ def read_demonstrations(root: Path, reporter: Reporter | None = None) -> list[De
 def frame_colours(image: ImageLike, name: str) -> np.ndarray:
     colours = open_colours(image)
     if np.ptp(colours.reshape(-1, 3), axis=0).max() <= FAINTEST:
-        raise UnreadableImage(name, "it is blank")
+        require_visible(colours, name)
     return np.asarray(Image.fromarray(colours).reduce(max(1, max(colours.shape) // KEPT_SIDE)))
 
 

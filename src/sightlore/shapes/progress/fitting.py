@@ -18,6 +18,7 @@ from sightlore.shapes.folding.simulator import successors
 from sightlore.shapes.networks.network import Network
 from sightlore.shapes.networks.weights import start_network
 from sightlore.shapes.progress.demonstrations import Demonstration, read_demonstrations
+from sightlore.shapes.progress.familiarity import traits, usual_traits
 from sightlore.shapes.progress.frames import (
     PLAIN_SHARE,
     photo_features,
@@ -53,7 +54,7 @@ def fit(
     require_one_of("kind of frames", frames, defaults.FRAME_KINDS)
     FORMAT.check_replaceable(Path(out))
     demonstrations = read_demonstrations(Path(demos), reporter)
-    photo_encoder, network, fold_policy = None, None, None
+    photo_encoder, network, fold_policy, usual = None, None, None, None
     if frames == "photos" or (frames == "auto" and not _are_silhouettes(demonstrations)):
         photo_encoder = str(Path(encoder).resolve() if Path(encoder).is_dir() else encoder)
         trajectories = _photo_trajectories(
@@ -63,6 +64,11 @@ def fit(
         with seeded(seed):
             network = start_network(start, "conv4")
         inks = [np.stack(list(map(silhouette, d.frames, d.frame_names))) for d in demonstrations]
+        usual = usual_traits(
+            each
+            for d, ink in zip(demonstrations, inks, strict=True)
+            for each in map(traits, d.frames, ink)
+        )
         cloths = [ink > 0.5 for ink in inks]
         if all(c.any(axis=(1, 2)).all() for c in cloths) and (folds := demonstrated_folds(cloths)):
             fold_policy = fit_policy(cloths, folds)
@@ -81,6 +87,7 @@ def fit(
         finished=float(ends.mean()),
         fold_policy=None if fold_policy is None else fold_policy.tolist(),
         left_out={demonstrations[k].name: tau for k, tau in sorted(taus.items())},
+        usual=usual,
     )
     save(ensemble, facts, Path(out))
     return load(out, reporter=reporter)

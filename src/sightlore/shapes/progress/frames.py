@@ -10,13 +10,14 @@ from torch import Tensor
 from sightlore.common.arrays import Bools, Floats
 from sightlore.nn.devices import infer
 from sightlore.shapes.folding import simulator
-from sightlore.shapes.ink import ink_of, whole_frame
+from sightlore.shapes.ink import from_ground, ink_of, whole_frame
 from sightlore.shapes.progress.photo_encoder import PhotoEncoder, photo_batch
 from sightlore.shapes.progress.scorers import SILHOUETTE_SIDE
 from sightlore.shapes.training.augmentation import dihedral
 
 TONE_TOLERANCE = 28  # of 255
 PLAIN_SHARE = 0.97
+FLATTEST_GROUND, FLATTEST_CLOTH = 4.0, 0.05  # of a photo: its grain, and its cloth's shading
 
 
 def two_tone_share(colours: np.ndarray) -> float:
@@ -31,6 +32,15 @@ def two_tone_share(colours: np.ndarray) -> float:
     second = np.median(small[off][far >= np.median(far)], axis=0)
     other = off & (abs(small - second).max(axis=-1) > TONE_TOLERANCE)
     return 1 - float(cv2.erode(other.astype(np.uint8), np.ones((3, 3), np.uint8)).mean())
+
+
+def is_silhouette(colours: np.ndarray) -> bool:
+    """Two flat tones. A photo of a plain garment on a plain floor has two, but with shading."""
+    distance, grain = from_ground(colours)
+    drawn = cv2.erode((distance > distance.max() / 2).astype(np.uint8), np.ones((5, 5), np.uint8))
+    shading = distance[drawn > 0].std() / distance.max() if drawn.any() else 0
+    flat = not grain or (grain <= FLATTEST_GROUND and shading <= FLATTEST_CLOTH)
+    return bool(flat and two_tone_share(colours) >= PLAIN_SHARE - 0.05)
 
 
 def silhouette(colours: np.ndarray, name: str) -> Floats:

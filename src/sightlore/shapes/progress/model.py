@@ -1,7 +1,7 @@
 """A fitted score, and what can be done with it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,20 +23,39 @@ from sightlore.media.video import is_video, read_frames
 from sightlore.nn.devices import infer
 from sightlore.nn.export import export_onnx
 from sightlore.nn.tensors import tensors_of
+from sightlore.shapes.folding.cutout import cut_out
+from sightlore.shapes.folding.garment import Garment
 from sightlore.shapes.folding.plan import FoldPlan
 from sightlore.shapes.folding.planning import plan_ahead, plan_greedily
 from sightlore.shapes.folding.simulator import SIDE
-from sightlore.shapes.ink import ImageLike, each_image, name_of, picture_of, whole_frame
+from sightlore.shapes.ink import (
+    ImageLike,
+    each_image,
+    name_of,
+    open_colours,
+    picture_of,
+    whole_frame,
+)
 from sightlore.shapes.networks.registry import build
+from sightlore.shapes.networks.weights import SHIPPED
 from sightlore.shapes.progress import photo_encoder
+from sightlore.shapes.progress.curves import done_at, smoothed
 from sightlore.shapes.progress.demonstrations import frame_colours
-from sightlore.shapes.progress.frames import photo_features, silhouette, silhouette_batch
+from sightlore.shapes.progress.familiarity import FARTHEST, MARGINS, are_usual, strangeness, traits
+from sightlore.shapes.progress.frames import (
+    PLAIN_SHARE,
+    is_silhouette,
+    photo_features,
+    silhouette,
+    silhouette_batch,
+    two_tone_share,
+)
 from sightlore.shapes.progress.scorers import SILHOUETTE_SIDE, Ensemble, Scorer
 from sightlore.shapes.rooms import tidying
 from sightlore.shapes.rooms.rendering import floor_plan
 from sightlore.shapes.rooms.room import Room, parse_room, read_room
 
-FORMAT = ModelFormat("sightlore-progress", 1, "sightlore progress fit")
+FORMAT = ModelFormat("sightlore-progress", 2, "sightlore progress fit")
 
 
 @dataclass(frozen=True)
@@ -49,6 +68,7 @@ class ProgressMetadata:
     finished: float  # between the scores of the demonstrations' last two frames
     fold_policy: list[float] | None  # its weights, where the demonstrations were folds
     left_out: dict[str, float]  # each demonstration's Kendall tau, by a scorer that never saw it
+    usual: list[list[float]] | None = None  # for silhouettes, the range of their `traits`
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "ProgressMetadata":
@@ -66,7 +86,16 @@ class FrameScore:
     file: str | None
     score: float
     seconds: float | None = None
-    """In a video."""
+    """In a video, as are `smoothed` and `done_at`."""
+    familiar: bool = True
+    """False if the frame is unlike the demonstrations, so that its score means nothing."""
+    smoothed: float | None = None
+    done_at: float | None = None
+    """The second at which the video's task is done; None if it never is."""
+
+    def to_json(self) -> dict[str, Any]:
+        absent = ("seconds", "smoothed", "done_at") if self.seconds is None else ()
+        return {key: value for key, value in asdict(self).items() if key not in absent}
 
 
 class ProgressModel:
@@ -85,7 +114,7 @@ class ProgressModel:
 
     def score(self, image: ImageLike) -> float:
         """From 0 to 1. It depends on this image alone."""
-        return self._score(image, name_of(image))
+        return self._score(image, name_of(image))[0]
 
     def score_each(
         self, images: ImageLike | Sequence[ImageLike], *, fps: float = defaults.FRAMES_A_SECOND
@@ -95,23 +124,36 @@ class ProgressModel:
         inputs = each_image(images, self._reporter, videos=True)
         yield from each_readable(inputs, lambda image: self._scores(image, fps), self._reporter)
 
-    def _scores(self, image: ImageLike, fps: float) -> Iterator[FrameScore]:
+    def _scores(self, image: ImageLike, fps: float) -> list[FrameScore]:
+        file = str(image) if isinstance(image, Path) else None
         if not (isinstance(image, Path) and is_video(image)):
-            yield FrameScore(str(image) if isinstance(image, Path) else None, self.score(image))
-            return
+            score, familiar = self._score(image, name_of(image))
+            return [FrameScore(file, score, None, familiar)]
+        frames = []
         for frame in read_frames(image, fps, self._reporter):
             try:
-                yield FrameScore(str(image), self._score(frame.image, str(image)), frame.seconds)
+                score, familiar = self._score(frame.image, str(image))
+                frames.append(FrameScore(file, score, frame.seconds, familiar))
             except UnreadableImage:
                 self._reporter.note(f"Skipped a blank frame of {image}, at {frame.seconds:.2f} s.")
+        if not frames:
+            raise UnreadableImage(image, "it is blank")
+        seconds, scores, trusted = map(
+            np.array, zip(*((f.seconds, f.score, f.familiar) for f in frames), strict=True)
+        )
+        curve = smoothed(seconds, scores, trusted)
+        moment = done_at(seconds, curve, trusted, self.facts.finished)
+        return [
+            replace(f, smoothed=s, done_at=moment)
+            for f, s in zip(frames, curve.tolist(), strict=True)
+        ]
 
     def fold(self, garment: ImageLike, *, policy: str = defaults.FOLD_POLICIES[0]) -> FoldPlan:
+        """`garment` is a silhouette, or a photo of one laid out flat or hung up."""
         require_one_of("policy", policy, defaults.FOLD_POLICIES)
         self._require_silhouettes("fold")
-        colours = frame_colours(garment, name_of(garment))
-        states = [silhouette(colours, name_of(garment)) > 0.5]
-        if not states[0].any():
-            raise UnreadableImage(name_of(garment), "it shows no filled silhouette")
+        found = self._garment(garment)
+        states = [found.cloth]
         if policy == "greedy":
             folds = plan_greedily(states[0], self.score_silhouettes, self.facts.finished)
         else:
@@ -120,10 +162,7 @@ class ProgressModel:
             folds = plan_ahead(states[0], self.score_silhouettes, self.facts.finished, learned)
         for fold in folds:
             states.append(fold.apply(states[-1]))
-        picture, stacked = picture_of(garment), np.stack(states)
-        return FoldPlan(
-            folds, stacked, self.score_silhouettes(stacked), (picture.width, picture.height)
-        )
+        return FoldPlan(folds, stacked := np.stack(states), self.score_silhouettes(stacked), found)
 
     def tidy(self, room: PathLike | Mapping[str, Any]) -> tidying.Tidying:
         """`room` is a JSON file, or what one holds."""
@@ -151,11 +190,31 @@ class ProgressModel:
     def _encoder(self) -> photo_encoder.PhotoEncoder:
         return photo_encoder.PhotoEncoder(str(self._encoder_name), self._reporter)
 
-    def _score(self, image: ImageLike, name: str) -> float:
+    def _score(self, image: ImageLike, name: str) -> tuple[float, bool]:
+        """The score, and whether the frame is like the demonstrations."""
         colours = frame_colours(image, name)
-        if self._encoder_name is None:
-            return float(self.score_silhouettes(silhouette(colours, name)[None])[0])
-        return float(infer(self._ensemble, photo_features(self._encoder, [colours]))[0])
+        if self._encoder_name is not None:
+            inputs = photo_features(self._encoder, [colours])
+            score = float(infer(self._ensemble, inputs)[0])
+            return score, strangeness(self._ensemble, inputs) < FARTHEST
+        ink, usual = silhouette(colours, name), self.facts.usual
+        familiar = (
+            are_usual(traits(colours, ink), usual)
+            if usual
+            else two_tone_share(colours) > PLAIN_SHARE - float(MARGINS[0])
+        )
+        return float(self.score_silhouettes(ink[None])[0]), familiar
+
+    def _garment(self, image: ImageLike) -> Garment:
+        name, picture = name_of(image), picture_of(image)
+        colours, size = frame_colours(image, name), (picture.width, picture.height)
+        if not is_silhouette(colours):
+            photo = open_colours(image)
+            return Garment.in_photo(photo, cut_out(photo, name, self._reporter), size)
+        cloth = silhouette(colours, name) > 0.5
+        if not cloth.any():
+            raise UnreadableImage(name, "it shows no filled silhouette")
+        return Garment.of_silhouette(cloth, size)
 
     def score_silhouettes(self, silhouettes: Floats | Bools) -> Floats:
         """(n, 84, 84), with 1 where there is something."""
@@ -171,9 +230,13 @@ class ProgressModel:
 def plot(scores: Sequence[FrameScore], out: PathLike) -> None:
     """A PNG of the scores in order."""
     require_absent(Path(out))
-    write_whole(
-        {Path(out): line_chart({"": np.array([s.score for s in scores])}, "frame", "score")}
-    )
+    lines = {"score": [each.score if each.familiar else np.nan for each in scores]}
+    if any(each.smoothed is not None for each in scores):
+        lines["smoothed"] = [np.nan if s.smoothed is None else s.smoothed for s in scores]
+    if not all(each.familiar for each in scores):
+        lines["unfamiliar"] = [np.nan if each.familiar else each.score for each in scores]
+    chart = line_chart({name: np.array(line) for name, line in lines.items()}, "frame", "score")
+    write_whole({Path(out): chart})
 
 
 def save(ensemble: Ensemble, facts: ProgressMetadata, folder: Path) -> None:
@@ -182,10 +245,13 @@ def save(ensemble: Ensemble, facts: ProgressMetadata, folder: Path) -> None:
 
 
 def load(
-    path: PathLike, *, encoder: PathLike | None = None, reporter: Reporter | None = None
+    path: PathLike | None = None,
+    *,
+    encoder: PathLike | None = None,
+    reporter: Reporter | None = None,
 ) -> ProgressModel:
-    """`encoder` is where a photo model's encoder is, if it has moved."""
-    folder = Path(path)
+    """With no `path`, the shipped model of folding. `encoder` is a photo model's, if it moved."""
+    folder = SHIPPED / "folding" if path is None else Path(path)
 
     def parse(manifest: dict[str, Any]) -> tuple[Ensemble, ProgressMetadata]:
         facts, count = ProgressMetadata.from_json(manifest["facts"]), min(manifest["scorers"], 10)
