@@ -67,6 +67,7 @@ nav:
       - app.md
   - Shapes:
       - fewshot.md
+      - fewshot-pages.md
       - fewshot-training.md
       - progress.md
       - folding.md
