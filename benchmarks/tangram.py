@@ -55,7 +55,9 @@ def main():
             sources, glove = [shapes / "tangram", kilogram], shapes / "glove/glove.6B.50d.txt.gz"
             print(
                 variant,
-                tangram.pretrain(sources, out=scratch(), variant=variant, glove=glove, steps=600),
+                tangram.pretrain(
+                    sources, out=scratch(), recipe="paper", variant=variant, glove=glove, steps=600
+                ),
                 flush=True,
             )
 
