@@ -114,6 +114,7 @@ def screenshots(work: Path) -> None:
         shoot("editor.jpg", 640)
         page.goto(f"{address}#tangram")
         page.get_by_text("flying bird").first.click()
+        page.get_by_role("button", name="Hint").click()
         shoot("label.png", 680)
 
 

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from drawings import shirt
+from drawings import shirt, symbol
 from PIL import Image
 from places import SHARED, needs_data
 from skimage import data
@@ -20,6 +20,11 @@ def test_the_shipped_model_folds_the_sleeves_in_first():
 def test_a_photo_of_something_else_is_refused(real_cache, photo):
     with pytest.raises(SightloreError, match="Photograph one whole garment"):
         progress.load().fold(photo())
+
+
+def test_a_line_drawing_is_no_garment():
+    with pytest.raises(SightloreError, match="no filled silhouette"):
+        progress.load().fold(symbol("ladder"))
 
 
 @needs_data

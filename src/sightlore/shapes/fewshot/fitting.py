@@ -22,7 +22,8 @@ from sightlore.shapes.fewshot.cosine_classifier import TrainingSet, train_classi
 from sightlore.shapes.fewshot.embedding import Embedder
 from sightlore.shapes.fewshot.encoders import Encoders
 from sightlore.shapes.fewshot.picture_embedding import WEIGHTS, PictureEmbedder
-from sightlore.shapes.fewshot.recogniser import FORMAT, Recogniser, load
+from sightlore.shapes.fewshot.recogniser import Recogniser, load
+from sightlore.shapes.fewshot.storage import FORMAT
 from sightlore.shapes.fewshot.views import View
 from sightlore.shapes.networks.network import Network
 from sightlore.shapes.networks.weights import VERSION, read_weights, start_network

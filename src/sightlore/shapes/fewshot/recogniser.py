@@ -1,15 +1,13 @@
 """A network with examples of each class: what `fit` makes and `predict` uses."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from safetensors import torch as safetensors
 from scipy.special import softmax
 from torch import Tensor, nn
 
@@ -18,28 +16,21 @@ from sightlore.common.arguments import require_between
 from sightlore.common.arrays import Floats, Ints
 from sightlore.common.errors import SightloreError
 from sightlore.common.files import PathLike
-from sightlore.common.model_folder import ModelFormat, read_part
 from sightlore.common.reporting import Reporter
 from sightlore.media.collection import each_readable
-from sightlore.nn.dense import DenseNetwork
 from sightlore.nn.export import export_onnx
-from sightlore.nn.tensors import strip_prefix, tensors_of
-from sightlore.shapes.fewshot.appearance import PICTURES, Specimen, Survey
+from sightlore.shapes.fewshot.appearance import PICTURES, Specimen
 from sightlore.shapes.fewshot.calibration import Calibration, keeping_threshold
 from sightlore.shapes.fewshot.classes import Examples, as_examples, each_prepared
 from sightlore.shapes.fewshot.cutouts import Cutout, the_first_of_each
-from sightlore.shapes.fewshot.embedding import Embedder
-from sightlore.shapes.fewshot.encoders import Encoders
 from sightlore.shapes.fewshot.finding import Finder, PageSymbols, Symbol
-from sightlore.shapes.fewshot.picture_embedding import PictureEmbedder
 from sightlore.shapes.fewshot.prototypes import leave_one_out_similarity, prototypes
 from sightlore.shapes.fewshot.report import Report
+from sightlore.shapes.fewshot.storage import FORMAT, StoredModel, read_model, write_model
 from sightlore.shapes.fewshot.views import View
 from sightlore.shapes.ink import ImageLike, each_image, name_of, picture_of
-from sightlore.shapes.networks.registry import NETWORKS
 from sightlore.shapes.pages.detector import LONGEST_SIDE, train_detector
 
-FORMAT = ModelFormat("sightlore-fewshot", 2, "sightlore fewshot fit")
 SAME = 1e-4  # an example whose similarity to another lacks no more than this is that one
 PAGE_DOUBT = 0.01  # a page is of no class, so each gets about the same probability
 CHUNK = 256  # examples that are embedded at a time
@@ -58,24 +49,8 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class Recogniser:
+class Recogniser(StoredModel):
     """It names the class of an image. `fit` and `load` give one."""
-
-    encoders: Encoders
-    prior: Calibration
-    labels: list[str]
-    """One an example."""
-    vectors: Floats
-    """(examples, width)."""
-    trained_on: list[int]
-    """Examples that the network has seen, which so say nothing of new images."""
-    survey: Survey | None
-    """None for a model of format 1."""
-    cutouts: tuple[Cutout, ...] = field(default=(), repr=False)
-    detector: DenseNetwork | None = field(default=None, repr=False)
-    """For pages, once it has been trained."""
-    path: Path | None = None
-    reporter: Reporter = field(default_factory=Reporter, repr=False)
 
     @property
     def view(self) -> View:
@@ -227,27 +202,7 @@ class Recogniser:
         )
 
     def save(self, out: PathLike) -> "Recogniser":
-        strokes, pictures = self.encoders.strokes, self.encoders.pictures
-        fields: dict[str, Any] = {
-            "network": strokes and strokes.network.name,
-            "poses": strokes and strokes.poses,
-            "straightens": strokes and strokes.straightens,
-            "siglip": pictures and pictures.to_json(),
-            "view": asdict(self.view),
-            "prior": self.prior.to_json(),
-            "survey": self.survey and asdict(self.survey),
-            "labels": self.labels,
-            "cutouts": [each.label for each in self.cutouts],
-            "trained_on": self.trained_on,
-        }
-        tensors = tensors_of(strokes.network, "network.") if strokes else {}
-        tensors["vectors"] = torch.from_numpy(self.vectors)
-        tensors |= {
-            f"cutout.{k}": torch.tensor(np.frombuffer(each.png, np.uint8))
-            for k, each in enumerate(self.cutouts)
-        }
-        tensors |= tensors_of(self.detector, "detector.") if self.detector else {}
-        FORMAT.save(Path(out), fields, {"weights.safetensors": safetensors.save(tensors)})
+        write_model(self, Path(out))
         return replace(self, path=Path(out))
 
     def _judge(self, image: ImageLike, reject: bool, keep: float | None) -> tuple[Floats, bool]:
@@ -311,47 +266,4 @@ class _PrototypeHead(nn.Module):
 
 def load(path: PathLike, *, reporter: Reporter | None = None) -> Recogniser:
     """Open a model's folder."""
-    folder, reporter = Path(path), reporter or Reporter()
-
-    def parse(manifest: dict[str, Any]) -> Recogniser:
-        if manifest["version"] == 1:
-            manifest = _from_version_1(manifest)
-        tensors = safetensors.load(read_part(folder, manifest["weights"]))
-        view, strokes = View(**manifest["view"]), None
-        if manifest["network"]:
-            network = NETWORKS[manifest["network"]](view.side)
-            network.load_state_dict(strip_prefix("network.", tensors))
-            strokes = Embedder(network, manifest["poses"], manifest["straightens"]).eval()
-        siglip, survey = manifest["siglip"], manifest["survey"]
-        encoders = Encoders(strokes, view, siglip and PictureEmbedder(**siglip, reporter=reporter))
-        vectors, labels = tensors["vectors"].numpy(), manifest["labels"]
-        if vectors.shape != (len(labels), encoders.width):
-            raise ValueError("its labels do not match its examples")
-        prior, trained_on = Calibration.from_json(manifest["prior"]), manifest["trained_on"]
-        cutouts = tuple(
-            Cutout(label, tensors[f"cutout.{k}"].numpy().tobytes())
-            for k, label in enumerate(manifest["cutouts"])
-        )
-        detector = None
-        if trained := strip_prefix("detector.", tensors):
-            (detector := DenseNetwork(len(set(labels)))).load_state_dict(trained)
-        survey = survey and Survey(**survey)
-        return Recogniser(
-            encoders,
-            prior,
-            labels,
-            vectors,
-            trained_on,
-            survey,
-            cutouts,
-            detector,
-            folder,
-            reporter,
-        )
-
-    return FORMAT.read(folder, parse)
-
-
-def _from_version_1(manifest: dict[str, Any]) -> dict[str, Any]:
-    added: dict[str, Any] = {"straightens": False, "siglip": None, "survey": None, "cutouts": []}
-    return manifest | added | {"view": manifest["view"] | {"recipe": 1}}
+    return Recogniser(**vars(read_model(Path(path), reporter or Reporter())))

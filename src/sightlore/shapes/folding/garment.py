@@ -37,3 +37,9 @@ class Garment:
     def pixel(self, axis: str, line: float) -> float:
         """Where a row or a column of the cloth is in the image."""
         return self.square[axis == "row"] + (2 * (line + 0.5) / SIDE - 1) * self.square[2]
+
+
+def is_one_cloth(mask: Bools) -> bool:
+    """Most of it lies in one piece that is more than a line."""
+    solid = cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((4, 4), np.uint8))
+    return bool(cv2.connectedComponentsWithStats(solid)[2][1:, 4].max(initial=0) > mask.sum() / 2)

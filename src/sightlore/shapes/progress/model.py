@@ -24,7 +24,7 @@ from sightlore.nn.devices import infer
 from sightlore.nn.export import export_onnx
 from sightlore.nn.tensors import tensors_of
 from sightlore.shapes.folding.cutout import cut_out
-from sightlore.shapes.folding.garment import Garment
+from sightlore.shapes.folding.garment import Garment, is_one_cloth
 from sightlore.shapes.folding.plan import FoldPlan
 from sightlore.shapes.folding.planning import plan_ahead, plan_greedily
 from sightlore.shapes.folding.simulator import SIDE
@@ -212,8 +212,8 @@ class ProgressModel:
             photo = open_colours(image)
             return Garment.in_photo(photo, cut_out(photo, name, self._reporter), size)
         cloth = silhouette(colours, name) > 0.5
-        if not cloth.any():
-            raise UnreadableImage(name, "it shows no filled silhouette")
+        if not is_one_cloth(cloth):
+            raise UnreadableImage(name, "it shows no filled silhouette of one garment")
         return Garment.of_silhouette(cloth, size)
 
     def score_silhouettes(self, silhouettes: Floats | Bools) -> Floats:
