@@ -6,6 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from sightlore.common.arrays import Bools, Ints
+from sightlore.common.boxes import nms
 from sightlore.concepts.detection.detector import blend
 from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.regions import Features
@@ -21,7 +22,9 @@ MAX_COMPONENTS = 6
 MIN_TRAINING, MIN_VALIDATION = 8, 4  # boxes, as in the paper
 MAX_CLUSTERED = 600
 MIN_PRECISION = 0.5  # a cluster of wrong boxes cannot be told from the hardest background
-LEAST_GAIN = 0.005  # in average precision
+LEAST_GAIN = 0.02  # as a share of the objects found
+FALSE_ALARM_RATES = (0.01, 0.02, 0.04, 0.08)
+DISTINCT_IOU = 0.2
 NEGATIVES = 600
 VALIDATION_NEGATIVES = 200
 
@@ -56,8 +59,8 @@ class Background:
 
 
 def components_help(table: RegionTable, grounding: Grounding, rows: Ints) -> bool:
-    """Whether they find the named photos better than one classifier does, on photos that neither
-    was trained on. `rows` are the concept's regions, one a photo."""
+    """Whether they find more objects than one classifier does, at as many false alarms, in photos
+    that neither was trained on. `rows` are the concept's regions, one a photo."""
     named = grounding.named
     if len(rows) < 3 * (MIN_TRAINING + MIN_VALIDATION) or not has_background(named):
         return False
@@ -70,15 +73,23 @@ def components_help(table: RegionTable, grounding: Grounding, rows: Ints) -> boo
         own = learn_components(table, rows[~held[table.photos[rows]]], background)
         others = table.select(np.flatnonzero(held))
         plain, blended = (
-            others.max_by_photo(others.logits(blend(Linear.stack([whole, *each]))).max(axis=1))
+            _objects_found(others, blend(Linear.stack([whole, *each])), named[held])
             for each in ([], own)
         )
-        gains.append(
-            average_precision(blended, named[held]) - average_precision(plain, named[held])
-        )
-        if gains[-1] <= 0:  # it must help every time
+        gains.append(blended / max(plain, 1) - 1)
+        if gains[-1] < -LEAST_GAIN:
             return False
     return bool(np.mean(gains) >= LEAST_GAIN)
+
+
+def _objects_found(table: RegionTable, classifiers: Linear, named: Bools) -> float:
+    """In the named photos, on average over bars that a few of the other photos pass."""
+    logits = table.logits(classifiers).max(axis=1)
+    bars = np.quantile(table.max_by_photo(logits)[~named], 1 - np.array(FALSE_ALARM_RATES))
+    rows = np.flatnonzero(named[table.photos] & (logits > bars.min()))
+    apart = table.boxes[rows] + 2 * table.photos[rows, None]
+    distinct = logits[rows][nms(apart, logits[rows], DISTINCT_IOU)]
+    return float((distinct[:, None] > bars).sum(axis=0).mean())
 
 
 def learn_components(table: RegionTable, rows: Ints, background: Background) -> list[Linear]:
