@@ -18,7 +18,7 @@ from notes import Notes
 import sightlore
 from sightlore.common.boxes import iou
 from sightlore.concepts import storage
-from sightlore.concepts.distilling.lessons import make_lessons
+from sightlore.concepts.distilling.lessons import BARS, make_lessons
 from sightlore.concepts.records import Agreement, Estimate
 from sightlore.concepts.reports.agreement import agreement_lines
 from sightlore.web.app import create_app
@@ -113,13 +113,13 @@ def test_a_persons_boxes_stand_and_their_photos_are_not_left_out(teacher, photos
     )
     config = storage.read_config(revised.path)
     lessons = make_lessons(revised, config, 1000, Notes())
-    assert len(lessons.taught + lessons.left_out) == len(config.photos) - 1
+    assert len({s.photo for s in lessons.taught + lessons.left_out}) == len(config.photos) - 1
     drawn = [
         scene
         for scene in lessons.taught
         if np.isclose(scene.targets.boxes * np.tile(scene.grid.size, 2), example.box).all(1).any()
     ]
-    assert len(drawn) == 1
+    assert len(drawn) == len(BARS)
 
 
 def test_what_needs_the_full_model_says_so_and_loses_nothing(small, teacher, run, tmp_path):

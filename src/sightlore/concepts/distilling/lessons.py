@@ -1,7 +1,8 @@
 """What a student learns from: the teacher's photos, with a person's boxes or the teacher's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -19,9 +20,11 @@ from sightlore.concepts.export.splitting import split_photos
 from sightlore.concepts.model import Model
 from sightlore.concepts.records import Detection, Photo
 from sightlore.concepts.sources.screening import photo_digests
-from sightlore.concepts.tuning.pseudo_labels import DOUBTFUL
-from sightlore.concepts.tuning.scenes import Scene, choose_tiling, cut_scenes
+from sightlore.concepts.tuning.scenes import Scene, choose_tiling, cut_scenes, within
 
+# A photo is taught at each of these bars in turn, so that the teacher's surer boxes stay the surer.
+BARS = (0.35, MIN_SCORE, 0.65, 0.8)
+DOUBT = 0.15  # a box this far under a bar is neither an object nor background
 MOST_TILES = 600  # they are held in memory
 LEFT_OUT_SHARE, MOST_LEFT_OUT = 0.1, 40
 
@@ -29,19 +32,26 @@ LEFT_OUT_SHARE, MOST_LEFT_OUT = 0.1, 40
 @dataclass(frozen=True)
 class Lessons:
     tiling: Tiling
-    taught: list[Scene]
+    sure: list[Scene]  # a person's boxes, and the teacher's at the highest bar
+    guessed: list[Scene]  # at the other bars
     left_out: list[Scene]
+
+    @property
+    def taught(self) -> list[Scene]:
+        return self.sure + self.guessed
 
 
 def make_lessons(teacher: Model, config: TrainingConfig, most: int, reporter: Reporter) -> Lessons:
     """From at most `most` photos, unless a person has annotated more."""
     names = [concept.name for concept in teacher.concepts]
-    policy = Policy.of(teacher, dict.fromkeys(names, MIN_SCORE), "all", doubt=DOUBTFUL / MIN_SCORE)
+    policy = Policy.of(
+        teacher, dict.fromkeys(names, MIN_SCORE), "all", doubt=(BARS[0] - DOUBT) / MIN_SCORE
+    )
     chosen = _choose_photos(teacher, config.photos, policy, min(most, MOST_TILES), reporter)
     labelled = [each for each in label_all(chosen, teacher, config, policy) if not each.left_out]
     if len(labelled) < len(chosen):
         reporter.note(f"Photos that are gone or unreadable: {len(chosen) - len(labelled)}.")
-    targets = [_targets(each, names) for each in labelled]
+    targets = [_targets(each, names, MIN_SCORE) for each in labelled]
     labels = np.concatenate([np.empty(0, int), *(each.labels for each in targets)])
     if lacking := [name for k, name in enumerate(names) if k not in labels]:
         problem = f"{teacher.path} is sure of no {', '.join(lacking)} in its photos"
@@ -56,11 +66,16 @@ def make_lessons(teacher: Model, config: TrainingConfig, most: int, reporter: Re
         return list(cut_scenes(labelled[k].photo.path, k, targets[k], tiling, most_tiles))
 
     scenes = [s for some in map_in_order(cut, range(len(labelled)), core_count()) for s in some]
-    return Lessons(
-        tiling,
-        [scene for scene in scenes if scene.photo not in left_out],
-        [scene for scene in scenes if scene.photo in left_out],
-    )
+
+    def at_bar(scene: Scene, bar: float) -> Scene:
+        whole = _targets(labelled[scene.photo], names, bar)
+        return replace(scene, targets=within(whole, scene.tile / np.tile(scene.grid.size, 2)))
+
+    lessons = Lessons(tiling, [], [], [scene for scene in scenes if scene.photo in left_out])
+    for scene, bar in product((s for s in scenes if s.photo not in left_out), BARS):
+        is_sure = bar == BARS[-1] or labelled[scene.photo].checked
+        (lessons.sure if is_sure else lessons.guessed).append(at_bar(scene, bar))
+    return lessons
 
 
 def _choose_photos(
@@ -86,14 +101,15 @@ def _choose_photos(
     return [photos[k] for k in chosen.tolist()]
 
 
-def _targets(labelled: LabelledPhoto, names: list[str]) -> Targets:
+def _targets(labelled: LabelledPhoto, names: list[str], bar: float) -> Targets:
     def fractions(found: Sequence[Detection]) -> np.ndarray:
         size = (labelled.width, labelled.height) * 2
         return np.asarray((np.reshape([d.box for d in found], (-1, 4)) / size).clip(0, 1))
 
-    own = [d for d in labelled.detections if d.concept in names]
-    sure = [d for d in own if not d.difficult and d.box[0] < d.box[2] and d.box[1] < d.box[3]]
-    ignored = [d for d in own if d.difficult] + list(labelled.doubtful)
+    found = (*labelled.detections, *labelled.doubtful)
+    own = [d for d in found if d.concept in names and d.box[0] < d.box[2] and d.box[1] < d.box[3]]
+    sure = [d for d in own if d.score >= bar and not d.difficult]
+    ignored = [d for d in own if d.difficult or bar - DOUBT <= d.score < bar]
     labels, none = np.array([names.index(d.concept) for d in sure], int), Targets.none()
     return Targets(fractions(sure), labels, fractions(ignored), none.boxes, none.labels, True)
 

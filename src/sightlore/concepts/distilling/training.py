@@ -47,7 +47,8 @@ def train_student(
     count, side = len(names), lessons.tiling.side
     with seeded(0):
         network = DenseNetwork(count, pretrained_resnet18(defaults.PHOTO_ENCODER, reporter))
-    crops, resume = Crops(lessons.taught, [], side), scenes_digest((side, minutes), lessons.taught)
+    crops = Crops(lessons.sure, lessons.guessed, side, even=True)
+    resume = scenes_digest((side, minutes), lessons.sure, lessons.guessed)
     train_dense(network, crops.draw, STAGES, reporter, resume=resume, seconds=seconds_left())
     network.calibrate(SLOPE, _middles(network, lessons.left_out, side, count))
 
@@ -71,7 +72,9 @@ def _middles(network: DenseNetwork, scenes: Sequence[Scene], side: int, count: i
         return [MIDDLE] * count
     run = partial(run_module, network)
     found = [distinct_boxes(dense_candidates(run, s.image, s.shape, side), 0) for s in scenes]
-    return calibrate(outcomes_of(found, scenes, count))
+    # Here a doubtful box counts as wrong, or the student would find more than its teacher does.
+    strict = [replace(s, targets=replace(s.targets, ignored=np.empty((0, 4)))) for s in scenes]
+    return calibrate(outcomes_of(found, strict, count))
 
 
 def _agreement(student: Student, lessons: Lessons, names: Sequence[str]) -> Agreement:

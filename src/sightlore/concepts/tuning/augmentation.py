@@ -22,11 +22,16 @@ GREY = (114, 114, 114)
 
 
 class Crops:
-    def __init__(self, drawn: Sequence[Scene], guessed: Sequence[Scene], side: int) -> None:
-        """Objects are pasted only from `drawn`, whose boxes are sure, if it has enough."""
+    def __init__(
+        self, drawn: Sequence[Scene], guessed: Sequence[Scene], side: int, *, even: bool = False
+    ) -> None:
+        """Objects are pasted only from `drawn`, whose boxes are sure, if it has enough. Those
+        scenes are also shown more often, unless `even`."""
         self._scenes = [*drawn, *guessed]
-        self._pixels = [_at_side(scene, side) for scene in self._scenes]
-        self._chances = chances_of(drawn, guessed)
+        tiles = {scene.key: scene for scene in self._scenes}  # several may share one
+        resized = {key: _at_side(scene, side) for key, scene in tiles.items()}
+        self._pixels = [resized[scene.key] for scene in self._scenes]
+        self._chances = chances_of(self._scenes, []) if even else chances_of(drawn, guessed)
         self._objects = [
             (k, n) for k, s in enumerate(self._scenes) for n in range(len(s.targets.boxes))
         ]
