@@ -3,6 +3,7 @@
 It needs no proposals, so it finds what an encoder has no box for.
 """
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 STRIDE = 8
 WIDTH = 96
 USUAL_HALF_SIDE = 24.0  # pixels; photos are resized so that objects are about twice this
+SIZE_GAIN = 0.7
 PRIOR_LOGIT = -4.0
 
 
@@ -44,9 +46,10 @@ class DenseNetwork(nn.Module):
         return self
 
     @torch.no_grad()
-    def calibrate(self, slope: float, middles: Sequence[float]) -> None:
-        """Each concept's logit becomes `slope * (logit - middle)`."""
+    def calibrate(self, slope: float, middles: Sequence[float], stretch: float) -> None:
+        """Each concept's logit becomes `slope * (logit - middle)`, and boxes' sides stretch."""
         weight, bias = self.head[-1].parameters()
+        bias[2:4] += math.log(stretch) / SIZE_GAIN
         weight[4:] *= slope
         bias[4:] = slope * (bias[4:] - bias.new_tensor(middles))
 
@@ -61,7 +64,7 @@ class DenseNetwork(nn.Module):
         offsets, log_sizes, logits = out[:, :2], out[:, 2:4], out[:, 4:]
         down, across = (torch.arange(n, device=out.device) + 0.5 for n in out.shape[2:])
         cells = torch.stack(torch.meshgrid(across, down, indexing="xy"))
-        half = USUAL_HALF_SIDE * (0.7 * log_sizes).clamp(-4, 4).exp()
+        half = USUAL_HALF_SIDE * (SIZE_GAIN * log_sizes).clamp(-4, 4).exp()
         centres = cells * STRIDE + 0.5 * offsets * half
         return torch.cat([centres - half, centres + half], dim=1), logits
 

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,7 +14,13 @@ from sightlore.concepts.training.supervision import Outcomes, nested_pairs
 from sightlore.concepts.tuning.augmentation import CROP, Crops
 from sightlore.concepts.tuning.pseudo_labels import ABSENT, PRESENT, UNKNOWN, pseudo_label
 from sightlore.concepts.tuning.scenes import choose_tiling, cut_scenes
-from sightlore.concepts.tuning.validation import MIDDLE, calibrate, choose_threshold, hold_out
+from sightlore.concepts.tuning.validation import (
+    MIDDLE,
+    calibrate,
+    choose_stretch,
+    choose_threshold,
+    hold_out,
+)
 
 NONE = np.empty((0, 4))
 
@@ -133,3 +142,12 @@ def test_newly_checked_photos_move_an_estimate_and_old_ones_fade():
     assert right.after(Estimate(0.5, 0.5, 4000)) == Estimate(0.75, 0.75, 80)
     assert right.after(None) == Estimate(1, 1, 40)
     assert Outcomes.joined([]).after(earlier := Estimate(0.5, 0.5, 400)) == earlier
+
+
+def test_boxes_that_are_too_small_are_stretched_once_enough_show_it():
+    corners = np.random.default_rng(0).uniform(0, 0.9, (300, 1, 2))
+    true = [np.hstack([each, each + 0.1]) for each in corners]
+    scenes = [SimpleNamespace(targets=replace(Targets.none(), boxes=each)) for each in true]
+    found = [Labelled(t + 0.01 * np.array([1, 1, -1, -1]), np.ones(1), np.zeros(1)) for t in true]
+    assert choose_stretch(found, scenes) == pytest.approx(1.25, abs=0.01)
+    assert choose_stretch(found[:1], scenes[:1]) < 1.03 and choose_stretch([], []) == 1

@@ -13,6 +13,7 @@ from sightlore.concepts.datasets.matching import average_precision
 from sightlore.concepts.distilling.lessons import Lessons
 from sightlore.concepts.distilling.quantising import quantised_graph
 from sightlore.concepts.ensemble.detector import Ensemble, run_module
+from sightlore.concepts.ensemble.fusion import Labelled
 from sightlore.concepts.ensemble.inference import dense_candidates
 from sightlore.concepts.ensemble.settings import (
     DENSE,
@@ -25,7 +26,13 @@ from sightlore.concepts.records import Agreement
 from sightlore.concepts.training.supervision import Outcomes, nested_pairs
 from sightlore.concepts.tuning.augmentation import Crops
 from sightlore.concepts.tuning.scenes import Scene, scenes_digest
-from sightlore.concepts.tuning.validation import MIDDLE, SLOPE, calibrate, outcomes_of
+from sightlore.concepts.tuning.validation import (
+    MIDDLE,
+    SLOPE,
+    calibrate,
+    choose_stretch,
+    outcomes_of,
+)
 from sightlore.nn.dense import DenseNetwork
 from sightlore.nn.dense_training import train_dense
 from sightlore.nn.devices import seeded
@@ -33,7 +40,7 @@ from sightlore.nn.resnet import pretrained_resnet18
 from sightlore.nn.sizes import input_size
 
 STAGES = 200  # of the schedule; each has as many steps as fit in its share of the time
-RANGE_SAMPLES = 48
+RANGE_SAMPLES, SIZE_SAMPLES = 48, 24
 
 
 def train_student(
@@ -50,7 +57,7 @@ def train_student(
     crops = Crops(lessons.sure, lessons.guessed, side, even=True)
     resume = scenes_digest((side, minutes), lessons.sure, lessons.guessed)
     train_dense(network, crops.draw, STAGES, reporter, resume=resume, seconds=seconds_left())
-    network.calibrate(SLOPE, _middles(network, lessons.left_out, side, count))
+    _calibrate(network, lessons, count)
 
     nested = nested_pairs([scene.targets for scene in lessons.taught], count)
     settings = EnsembleSettings(
@@ -67,14 +74,17 @@ def train_student(
     )
 
 
-def _middles(network: DenseNetwork, scenes: Sequence[Scene], side: int, count: int) -> list[float]:
-    if not scenes:
-        return [MIDDLE] * count
-    run = partial(run_module, network)
-    found = [distinct_boxes(dense_candidates(run, s.image, s.shape, side), 0) for s in scenes]
+def _calibrate(network: DenseNetwork, lessons: Lessons, count: int) -> None:
+    def detect(scenes: Sequence[Scene]) -> list[Labelled]:
+        run, side = partial(run_module, network), lessons.tiling.side
+        return [distinct_boxes(dense_candidates(run, s.image, s.shape, side), 0) for s in scenes]
+
     # Here a doubtful box counts as wrong, or the student would find more than its teacher does.
-    strict = [replace(s, targets=replace(s.targets, ignored=np.empty((0, 4)))) for s in scenes]
-    return calibrate(outcomes_of(found, strict, count))
+    none = np.empty((0, 4))
+    held = [replace(s, targets=replace(s.targets, ignored=none)) for s in lessons.left_out]
+    middles = calibrate(outcomes_of(detect(held), held, count)) if held else [MIDDLE] * count
+    sized = lessons.sure[:: 1 + len(lessons.sure) // SIZE_SAMPLES]
+    network.calibrate(SLOPE, middles, choose_stretch(detect(sized), sized))
 
 
 def _agreement(student: Student, lessons: Lessons, names: Sequence[str]) -> Agreement:

@@ -93,7 +93,7 @@ def suppress_by_label(found: Labelled) -> Labelled:
 
 
 def decide(found: Labelled, settings: EnsembleSettings) -> Labelled:
-    """Calibrate the scores, and give each object to one concept, unless two are known to nest."""
+    """Calibrate scores and sizes, and give each object to one concept, unless two may nest."""
     xp, labels = namespace(found.boxes), found.labels
     middles = xp.take(xp.asarray(settings.middles, dtype=xp.float32), labels)
     scores = sigmoid(settings.slope * (logit(found.scores) - middles)) * (found.scores > 0)
@@ -103,7 +103,9 @@ def decide(found: Labelled, settings: EnsembleSettings) -> Labelled:
         beaten = rivals & (iou(found.boxes, found.boxes) > RIVAL_IOU) & (scores > scores[:, None])
         capped = xp.minimum(scores, RUNNER_UP[0] + RUNNER_UP[1] * scores)
         scores = xp.where(xp.any(beaten, axis=1), capped, scores)
-    return Labelled(found.boxes, scores, labels)
+    margins = (settings.stretch - 1) / 2 * (found.boxes[:, 2:] - found.boxes[:, :2])
+    boxes = xp.clip(found.boxes + xp.concat([-margins, margins], axis=1), 0.0, 1.0)
+    return Labelled(boxes, scores, labels)
 
 
 def logit(scores: Floats) -> Floats:

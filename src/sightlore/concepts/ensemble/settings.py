@@ -33,6 +33,7 @@ class EnsembleSettings:
     nested: list[list[bool]]  # pairs of concepts that may share a box
     # By concept: the changes to its annotations since it was tuned in full, as a share of them.
     changed: list[float] = field(default_factory=list)
+    stretch: float = 1.0  # of every box's sides, so that they are as large as a person draws them
 
     def pixels_needed(self, size: tuple[int, int]) -> int | None:
         """On each side of a photo of this size, or None for all that it has."""

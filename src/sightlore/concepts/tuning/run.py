@@ -57,6 +57,7 @@ def tune(
         guessed = tuner.guess(second_opinion_on=None if guessed else untagged)
         tuner.train_token_head(tuner.drawn, guessed, TOKEN_STEPS * (1 if guessed else 2))
         tuner.train_dense(tuner.drawn, guessed, steps)
+    tuner.fit_sizes()
     return tuner.finish(fused, held)
 
 

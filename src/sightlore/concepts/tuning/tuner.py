@@ -62,6 +62,7 @@ from sightlore.concepts.tuning.validation import (
     SLOPE,
     calibrate,
     choose_shares,
+    choose_stretch,
     choose_threshold,
     outcomes_of,
 )
@@ -72,7 +73,7 @@ from sightlore.nn.loop import digest
 from sightlore.nn.resnet import pretrained_resnet18
 from sightlore.nn.tensors import tensors_of
 
-MOST_VIEWS = 160
+MOST_VIEWS, MOST_SIZED = 160, 30
 
 
 @dataclass(frozen=True)
@@ -180,6 +181,11 @@ class Tuner:
     def judge(self, scenes: list[Scene]) -> list[Outcomes]:
         found = [decide(each, self.settings) for each in self._fused(scenes)]
         return outcomes_of(found, scenes, len(self._terms))
+
+    def fit_sizes(self) -> None:
+        scenes = self.drawn[:: 1 + len(self.drawn) // MOST_SIZED]
+        found = [decide(each, self.settings) for each in self._fused(scenes)]
+        self.settings = replace(self.settings, stretch=choose_stretch(found, scenes))
 
     def guess(self, second_opinion_on: Ints | None = None) -> list[Scene]:
         """The unfinished scenes, with the ensemble's sure boxes."""

@@ -6,6 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from sightlore.common.arrays import Floats, sigmoid
+from sightlore.common.boxes import area, iou
+from sightlore.common.defaults import MIN_SCORE
 from sightlore.concepts.datasets.matching import IGNORED, average_precision
 from sightlore.concepts.ensemble.fusion import Candidates, Labelled, fuse, logit
 from sightlore.concepts.training.supervision import Outcomes, judge
@@ -20,6 +22,7 @@ USELESS = 0.15  # a member with no larger share in any concept is not worth its 
 # The usual calibration, and how far the middles stray from it: together, and each alone.
 SLOPE, MIDDLE = 1.8, -0.6
 SHARED_LEEWAY, OWN_LEEWAY = 0.3, 0.25
+SAME_THING_IOU, PRIOR_SIZES = 0.3, 10  # the second counts as so many boxes of just the right size
 THRESHOLDS = (0.25, 0.6)  # the least and the greatest chance that may become a score of 0.5
 
 
@@ -92,6 +95,19 @@ def calibrate(outcomes: Sequence[Outcomes]) -> list[float]:
     shifts = minimize(loss, np.zeros(len(leeway)), jac=True, method="L-BFGS-B").x
     middles: list[float] = (MIDDLE + shifts[0] + shifts[1:]).tolist()
     return middles
+
+
+def choose_stretch(found: Sequence[Labelled], scenes: Sequence[Scene]) -> float:
+    """By how much the true boxes' sides are longer. Training on its own boxes compounds a
+    detector's bias, most where people leave a margin around a thing."""
+    ratios = [np.zeros(0)]
+    for each, scene in zip(found, scenes, strict=True):
+        sure, true = each.boxes[each.scores > MIN_SCORE], scene.targets.boxes
+        if len(sure):
+            met = (overlaps := iou(true, sure)).max(axis=1) > SAME_THING_IOU
+            ratios.append(np.log(area(true[met]) / area(sure[overlaps[met].argmax(axis=1)])) / 2)
+    count = len(joined := np.concatenate(ratios))
+    return float(np.exp(np.median(joined) * count / (count + PRIOR_SIZES))) if count else 1.0
 
 
 def choose_threshold(f1: float, unboxed: Sequence[Labelled], usual_count: float) -> float:
