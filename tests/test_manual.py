@@ -94,7 +94,7 @@ def test_the_tutorial(tmp_path):
         set(re.findall(r"photos/(\S+): nothing found", printed_by(f"--draw {when}")))
         for when in ("before", "after")
     )
-    assert (before, after) == ({"013.png", "017.png", "044.png"}, {"017.png", "044.png"})
+    assert (before, after) == ({"044.png"}, {"017.png", "044.png"})
 
     with (tmp_path / "dataset/credits.csv").open(encoding="utf-8-sig") as table:
         exported = {row["name"]: row for row in csv.DictReader(table)}

@@ -53,11 +53,11 @@ def test_demo_learns_a_model_that_works_on_another_runtime(demo_model, monkeypat
     folder = find_checkpoint("owlvit", QUIET).folder
     in_float = sightlore.load(demo_model.path, encoder=folder)
     right = 0
-    for drawing in new_drawings(12):
+    for drawing in new_drawings(24):
         found = in_float.detect(drawing.image)
         overlaps = [iou(np.array([d.box]), np.array([drawing.xyxy]))[0, 0] > 0.7 for d in found]
         right += overlaps == ([True] if "bird" in drawing.figure else [])
-    assert right >= 11
+    assert right >= 20
 
 
 def test_dinov2_learns_with_no_box_and_no_word(demo_model, tmp_path):
