@@ -9,18 +9,16 @@ import numpy as np
 from sightlore.common.arrays import spread
 from sightlore.common.defaults import MIN_SCORE
 from sightlore.common.errors import SightloreError
-from sightlore.common.parallel import core_count, map_in_order
 from sightlore.common.reporting import Reporter
 from sightlore.common.targets import Targets
 from sightlore.concepts.config import TrainingConfig
 from sightlore.concepts.datasets.items import LabelledPhoto
 from sightlore.concepts.ensemble.settings import Tiling
-from sightlore.concepts.export.labelling import Policy, label_all
+from sightlore.concepts.export.labelling import Policy, annotations_of, label_all
 from sightlore.concepts.export.splitting import split_photos
 from sightlore.concepts.model import Model
 from sightlore.concepts.records import Detection, Photo
-from sightlore.concepts.sources.screening import photo_digests
-from sightlore.concepts.tuning.scenes import Scene, choose_tiling, cut_scenes, within
+from sightlore.concepts.tuning.scenes import Scene, choose_tiling, cut_photos, within
 
 # A photo is taught at each of these bars in turn, so that the teacher's surer boxes stay the surer.
 BARS = (0.35, MIN_SCORE, 0.65, 0.8)
@@ -60,12 +58,8 @@ def make_lessons(teacher: Model, config: TrainingConfig, most: int, reporter: Re
         reporter.note(f"{problem}, so the small model will find none.")
     tiling = choose_tiling(targets, [(each.width, each.height) for each in labelled])
     left_out = _leave_out(labelled, targets)
-
-    def cut(k: int) -> list[Scene]:
-        most_tiles = max(1, MOST_TILES // len(labelled))
-        return list(cut_scenes(labelled[k].photo.path, k, targets[k], tiling, most_tiles))
-
-    scenes = [s for some in map_in_order(cut, range(len(labelled)), core_count()) for s in some]
+    photos = [(each.photo.path, k, targets[k]) for k, each in enumerate(labelled)]
+    scenes = cut_photos(photos, tiling, MOST_TILES)
 
     def at_bar(scene: Scene, bar: float) -> Scene:
         whole = _targets(labelled[scene.photo], names, bar)
@@ -82,8 +76,7 @@ def _choose_photos(
     teacher: Model, photos: Sequence[Photo], policy: Policy, most: int, reporter: Reporter
 ) -> list[Photo]:
     """The annotated ones, then as many for a rare concept as for a common one, then any."""
-    digests = photo_digests(photos) if teacher.annotations else [None] * len(photos)
-    known = [teacher.annotations.get(digest or "") for digest in digests]
+    known = annotations_of(photos, teacher)
     usable = np.flatnonzero([not policy.refusal(*pair) for pair in zip(photos, known, strict=True)])
     chosen = spread(np.array([k for k in usable if known[k]], int), MOST_TILES - MOST_LEFT_OUT)
     room = max(most - len(chosen), MOST_LEFT_OUT)

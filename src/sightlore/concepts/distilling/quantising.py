@@ -1,4 +1,4 @@
-"""The dense network as a graph in 8 bits, which runs about three times as fast on a CPU."""
+"""The dense network as a graph in 8 bits, for a CPU."""
 
 import logging
 import tempfile

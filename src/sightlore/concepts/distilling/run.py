@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,14 +60,9 @@ def distill(
 
     lessons = make_lessons(teacher, config, round(PHOTOS_A_MINUTE * minutes), reporter)
     names = [concept.name for concept in teacher.concepts]
-    seconds = partial(_seconds_until, deadline)
-    ensemble, student = train_student(lessons, names, minutes, seconds, reporter)
+    ensemble, student = train_student(lessons, names, minutes, deadline, reporter)
     _save(stored, config, ensemble, student, folder, reporter)
     return Model(folder, None, reporter)
-
-
-def _seconds_until(deadline: float) -> float:
-    return max(0.0, deadline - time.monotonic())
 
 
 def _save(

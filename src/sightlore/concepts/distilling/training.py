@@ -1,6 +1,7 @@
 """Training a student, and judging it on the photos that were left out."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -47,7 +48,7 @@ def train_student(
     lessons: Lessons,
     names: Sequence[str],
     minutes: float,
-    seconds_left: Callable[[], float],
+    deadline: float,
     reporter: Reporter,
 ) -> tuple[StoredEnsemble, StoredStudent]:
     """It starts from ImageNet, since the teacher's own dense network has seen every photo."""
@@ -56,7 +57,8 @@ def train_student(
         network = DenseNetwork(count, pretrained_resnet18(defaults.PHOTO_ENCODER, reporter))
     crops = Crops(lessons.sure, lessons.guessed, side, even=True)
     resume = scenes_digest((side, minutes), lessons.sure, lessons.guessed)
-    train_dense(network, crops.draw, STAGES, reporter, resume=resume, seconds=seconds_left())
+    seconds = max(0.0, deadline - time.monotonic())
+    train_dense(network, crops.draw, STAGES, reporter, resume=resume, seconds=seconds)
     _calibrate(network, lessons, count)
 
     nested = nested_pairs([scene.targets for scene in lessons.taught], count)
@@ -96,5 +98,5 @@ def _agreement(student: Student, lessons: Lessons, names: Sequence[str]) -> Agre
         for name, each in zip(names, outcomes, strict=True)
         if each.wanted
     }
-    estimate = replace(Outcomes.joined(outcomes), complete=True).estimate()
+    estimate = Outcomes.joined(outcomes).estimate()
     return Agreement(taught, left_out, precisions, estimate)

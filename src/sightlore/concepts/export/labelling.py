@@ -106,11 +106,15 @@ class Policy:
         return labelled
 
 
+def annotations_of(photos: Sequence[Photo], model: Model) -> list[Annotations | None]:
+    digests = photo_digests(photos) if model.annotations else [None] * len(photos)
+    return [model.annotations.get(digest or "") for digest in digests]
+
+
 def label_all(
     photos: Sequence[Photo], model: Model, config: TrainingConfig, policy: Policy
 ) -> Iterator[LabelledPhoto]:
-    digests = photo_digests(photos) if model.annotations else [None] * len(photos)
-    known = [model.annotations.get(digest or "") for digest in digests]
+    known = annotations_of(photos, model)
     reasons = [
         policy.refusal(photo, own) or ("" if is_present(photo.path) else GONE)
         for photo, own in zip(photos, known, strict=True)

@@ -95,13 +95,14 @@ def export(
 def _onnx_files(
     model: Model, min_score: float, target: Path, reporter: Reporter
 ) -> dict[Path, bytes]:
-    stored = storage.read(model.path)
-    if not (stored.ensemble and stored.student):
+    if not model.agreement:
         from sightlore.concepts.export.onnx_model import onnx_model
 
         return {target: onnx_model(model, min_score, reporter)}
     from sightlore.concepts.export.onnx_student import student_files
 
+    stored = storage.read(model.path)
+    assert stored.ensemble and stored.student
     require_absent(example := target.with_name(f"{target.stem}_example.py"))
     names = [concept.name for concept in model.concepts]
     files = student_files(stored.ensemble, stored.student, names, min_score)

@@ -86,9 +86,14 @@ class Outcomes:
         )
         return cls(scores, right, sum(o.wanted for o in each), any(o.complete for o in each))
 
+    @property
+    def _kept(self) -> Floats:
+        """Whether each box that counts at the default threshold is right."""
+        return np.asarray(self.right[(self.scores >= MIN_SCORE) & (self.right != IGNORED)])
+
     def f1(self, credit: float = 0) -> float:
         """At the default threshold, as if `credit` more boxes had been found."""
-        kept = self.right[(self.scores >= MIN_SCORE) & (self.right != IGNORED)]
+        kept = self._kept
         return float(2 * (kept.sum() + credit) / max(len(kept) + self.wanted + 2 * credit, 1e-9))
 
     def is_confused(self) -> bool:
@@ -110,7 +115,7 @@ class Outcomes:
         only a few."""
         if not (earlier and earlier.precision and self.complete):
             return (self.estimate() if self.complete else None) or earlier
-        kept = self.right[(self.scores >= MIN_SCORE) & (self.right != IGNORED)]
+        kept = self._kept
         boxes = min(earlier.boxes, REMEMBERED_BOXES)
         right = earlier.recall * boxes
         found, wanted = len(kept) + right / earlier.precision, self.wanted + boxes

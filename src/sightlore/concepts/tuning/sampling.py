@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sightlore.common.arrays import spread
-from sightlore.common.parallel import core_count, map_in_order
 from sightlore.common.targets import Targets
 from sightlore.concepts.ensemble.settings import Tiling
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.collection import TrainingRun
-from sightlore.concepts.tuning.scenes import Scene, cut_scenes
+from sightlore.concepts.tuning.scenes import Scene, cut_photos
 from sightlore.media.archives import is_present
 
 MOST_DRAWN, MOST_UNBOXED = 500, 120  # tiles
@@ -44,10 +43,7 @@ def unboxed_photos(terms: Sequence[Term], drawn: Sequence[int], run: TrainingRun
 def scenes_of(
     photos: Sequence[int], known: Mapping[int, Targets], tiling: Tiling, most: int, run: TrainingRun
 ) -> list[Scene]:
-    """About `most` tiles in all, but at least one of each photo."""
-
-    def cut(k: int) -> list[Scene]:
-        path, targets = run.collection.photos[k].path, known.get(k, Targets.none())
-        return list(cut_scenes(path, k, targets, tiling, max(1, most // len(photos))))
-
-    return [scene for some in map_in_order(cut, photos, core_count()) for scene in some]
+    own = run.collection.photos
+    return cut_photos(
+        [(own[k].path, k, known.get(k, Targets.none())) for k in photos], tiling, most
+    )

@@ -9,6 +9,7 @@ from PIL import Image
 
 from sightlore.common.arrays import Floats
 from sightlore.common.boxes import area
+from sightlore.common.parallel import core_count, map_in_order
 from sightlore.common.targets import Targets, clipped
 from sightlore.concepts.ensemble.settings import TOKEN_SIDE, Tiling
 from sightlore.concepts.ensemble.tiles import TileGrid
@@ -58,6 +59,17 @@ def choose_tiling(targets: Sequence[Targets], sizes: Sequence[tuple[int, int]]) 
         across = float(max(1, min(wanted, sharp, 0.4 / large)))
     side = int(np.clip(OBJECT_SIDE / (typical * across), *SIDES))
     return Tiling(side, across, float(np.clip(1.3 * large * across, 0.1, 0.5)), photo_side)
+
+
+def cut_photos(
+    photos: Sequence[tuple[Path, int, Targets]], tiling: Tiling, most: int
+) -> list[Scene]:
+    """About `most` tiles in all, but at least one of each photo."""
+
+    def cut(photo: tuple[Path, int, Targets]) -> list[Scene]:
+        return list(cut_scenes(*photo, tiling, max(1, most // len(photos))))
+
+    return [scene for some in map_in_order(cut, photos, core_count()) for scene in some]
 
 
 def cut_scenes(

@@ -179,12 +179,12 @@ class Tuner:
         return fused
 
     def judge(self, scenes: list[Scene]) -> list[Outcomes]:
-        found = [decide(each, self.settings) for each in self._fused(scenes)]
+        found = self._detect(scenes)
         return outcomes_of(found, scenes, len(self._terms))
 
     def fit_sizes(self) -> None:
         scenes = self.drawn[:: 1 + len(self.drawn) // MOST_SIZED]
-        found = [decide(each, self.settings) for each in self._fused(scenes)]
+        found = self._detect(scenes)
         self.settings = replace(self.settings, stretch=choose_stretch(found, scenes))
 
     def guess(self, second_opinion_on: Ints | None = None) -> list[Scene]:
@@ -230,6 +230,9 @@ class Tuner:
             )
             for scene, each in zip(self.unfinished, fused, strict=True)
         ]
+
+    def _detect(self, scenes: list[Scene]) -> list[Labelled]:
+        return [decide(each, self.settings) for each in self._fused(scenes)]
 
     def _fused(self, scenes: list[Scene]) -> list[Labelled]:
         with threadpool_limits(1, "blas"):
