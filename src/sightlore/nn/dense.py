@@ -26,11 +26,17 @@ SIZE_GAIN = 0.7
 PRIOR_LOGIT = -4.0
 
 
+class _Standardise(nn.Module):
+    def forward(self, pixels: Tensor) -> Tensor:
+        return standardised(pixels.permute(0, 3, 1, 2) / 255)
+
+
 class DenseNetwork(nn.Module):
     def __init__(self, concepts: int, stages: Sequence[nn.Module] | None = None) -> None:
         """`stages` are a pre-trained ResNet-18's."""
         super().__init__()
         stem, first, self.backbone_fine, self.backbone_coarse = (stages or resnet18_stages(3))[:4]
+        self.entry: nn.Module = _Standardise()
         self.frozen = nn.Sequential(stem, first).requires_grad_(False)
         self.fine, self.coarse = (
             nn.Sequential(conv(w, WIDTH, 1), relu()) for w in STAGE_WIDTHS[1:3]
@@ -56,7 +62,7 @@ class DenseNetwork(nn.Module):
     def maps(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """RGB (n, height, width, 3), from 0 to 255, gives boxes in pixels (n, 4, rows, columns)
         and logits (n, concepts, rows, columns)."""
-        fine = self.backbone_fine(self.frozen(standardised(pixels.permute(0, 3, 1, 2) / 255)))
+        fine = self.backbone_fine(self.frozen(self.entry(pixels)))
         coarse = self.coarse(self.backbone_coarse(fine))
         out = self.head(
             self.fine(fine) + functional.interpolate(coarse, scale_factor=2.0, mode="bilinear")

@@ -21,6 +21,7 @@ _OWN_NAMES = {
     "downsample": "shortcut",
 }
 STAGE_WIDTHS = (64, 128, 256, 512)
+MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet's RGB
 
 
 def resnet18_stages(channels: int) -> list[nn.Module]:
@@ -49,7 +50,7 @@ def pretrained_resnet18(name: str, reporter: Reporter) -> list[nn.Module]:
 
 def standardised(photos: Tensor) -> Tensor:
     """RGB (n, 3, height, width) from 0 to 1, as those weights take it."""
-    mean, deviation = photos.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
+    mean, deviation = photos.new_tensor([MEAN, DEVIATION])
     return photos.sub(mean[:, None, None]).div(deviation[:, None, None])
 
 
