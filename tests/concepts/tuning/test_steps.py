@@ -13,6 +13,7 @@ from sightlore.concepts.records import Estimate
 from sightlore.concepts.training.supervision import Outcomes, nested_pairs
 from sightlore.concepts.tuning.augmentation import CROP, Crops
 from sightlore.concepts.tuning.pseudo_labels import ABSENT, PRESENT, UNKNOWN, pseudo_label
+from sightlore.concepts.tuning.relabelling import relabel
 from sightlore.concepts.tuning.scenes import choose_tiling, cut_scenes
 from sightlore.concepts.tuning.validation import (
     MIDDLE,
@@ -151,3 +152,20 @@ def test_boxes_that_are_too_small_are_stretched_once_enough_show_it():
     found = [Labelled(t + 0.01 * np.array([1, 1, -1, -1]), np.ones(1), np.zeros(1)) for t in true]
     assert choose_stretch(found, scenes) == pytest.approx(1.25, abs=0.01)
     assert choose_stretch(found[:1], scenes[:1]) < 1.03 and choose_stretch([], []) == 1
+
+
+@pytest.mark.parametrize(("opinion_is_good", "labels"), [(True, [0, 1] * 10), (False, [0] * 20)])
+def test_a_second_opinion_renames_boxes_unless_the_tags_belie_it(
+    scene_of, monkeypatch, opinion_is_good, labels
+):
+    """The ensemble calls everything 0. Each photo is tagged with 0 and 1, and not with 2."""
+    scenes = [replace(scene_of(targets([])), photo=k) for k in range(20)]
+    found = [Labelled(np.array(SQUARE), np.array([0.9]), np.array([0]))] * 20
+    tags = np.tile([PRESENT, PRESENT, ABSENT], (20, 1))
+
+    def ask(run, photos, *_):
+        return 0.1 * np.eye(3)[photos % (2 if opinion_is_good else 3)]
+
+    monkeypatch.setattr("sightlore.concepts.tuning.relabelling.ask", ask)
+    renamed = relabel(scenes, found, "abc", np.arange(3), tags, None)
+    assert Labelled.joined(renamed).labels.tolist() == labels

@@ -37,9 +37,9 @@ def tune(
     if held or not self_trained.all():  # a word or tags would lose more than a few boxes teach
         tuner.train_token_head(first, [], TOKEN_STEPS)
     # With few complete photos, only guesses can say what is background.
-    guessed, untagged = [], np.flatnonzero(self_trained & ~tuner.tags.any(axis=0))
+    guessed, unsure = [], np.flatnonzero(self_trained)
     if not held or not all(each.evidence.fit for each in located):
-        guessed = tuner.guess(second_opinion_on=untagged) if self_trained.any() or not quick else []
+        guessed = tuner.guess(second_opinion_on=unsure) if self_trained.any() or not quick else []
     if quick and tuner.members:
         fused = tuner.validate(held) if held else []
         tuner.train_token_head(tuner.drawn, guessed, TOKEN_STEPS if guessed else QUICK_STEPS)
@@ -54,7 +54,7 @@ def tune(
     tuner.train_dense(first, guessed, steps)
     fused = tuner.validate(held) if held else []
     for steps in later if tuner.unfinished else [sum(later)]:
-        guessed = tuner.guess(second_opinion_on=None if guessed else untagged)
+        guessed = tuner.guess(second_opinion_on=None if guessed else unsure)
         tuner.train_token_head(tuner.drawn, guessed, TOKEN_STEPS * (1 if guessed else 2))
         tuner.train_dense(tuner.drawn, guessed, steps)
     tuner.fit_sizes()

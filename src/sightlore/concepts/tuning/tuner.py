@@ -192,7 +192,7 @@ class Tuner:
         found = self._decided(self._fused(self.unfinished))
         if second_opinion_on is not None and len(second_opinion_on) > 1:
             names = [term.noun for term in self._terms]
-            found = relabel(self.unfinished, found, names, second_opinion_on, self._run)
+            found = relabel(self.unfinished, found, names, second_opinion_on, self.tags, self._run)
         return pseudo_label(self.unfinished, found, self.tags, self._usual_count)
 
     def finish(self, on_held: list[Labelled], held: list[Scene]) -> Tuned:
