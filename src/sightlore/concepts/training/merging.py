@@ -34,6 +34,13 @@ def lookalike_edges(scores: Floats, members: Bools) -> Floats:
     return edges
 
 
+def overlap_edges(members: Bools) -> Floats:
+    """As `lookalike_edges`, from the share of two nodes' items that both have."""
+    shared = members.T.astype(float) @ members
+    counts = members.sum(axis=0)
+    return np.asarray(np.sqrt(shared / (counts + counts[:, None] - shared)))
+
+
 def _mean(ranks: Floats, chosen: Bools) -> Floats:
     return np.asarray((ranks * chosen).sum(axis=0) / np.maximum(chosen.sum(axis=0), 1))
 

@@ -11,7 +11,7 @@ from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.records import DroppedPhrase
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.instances import Instances
-from sightlore.concepts.training.merging import cover, lookalike_edges
+from sightlore.concepts.training.merging import cover, lookalike_edges, overlap_edges
 from sightlore.concepts.training.pruning import VisualPhrase
 
 
@@ -36,7 +36,10 @@ def merge_lookalikes(
     if not visual:
         return [], []
     members = np.stack([phrase.members for phrase in visual], axis=1)
-    edges = lookalike_edges(np.stack([phrase.scores for phrase in visual], axis=1), members)
+    if all(phrase.zero_shot for phrase in visual):  # the second encoder has told the rest apart
+        edges = overlap_edges(members)
+    else:
+        edges = lookalike_edges(np.stack([phrase.scores for phrase in visual], axis=1), members)
     counts = members.sum(axis=0)
     quality = np.array([phrase.quality for phrase in visual]) ** 2 * np.sqrt(counts)
     places = {phrase.text: k for k, phrase in enumerate(visual)}

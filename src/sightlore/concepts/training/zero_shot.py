@@ -3,6 +3,7 @@
 The second encoder picks them, as the first barely knows attributes.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from sightlore.concepts.records import DroppedPhrase
 from sightlore.concepts.text.candidates import distinct
 from sightlore.concepts.text.exclusions import Exclusions
 from sightlore.concepts.text.general import general_phrases
+from sightlore.concepts.text.phrases import Phrase
 from sightlore.concepts.text.words import Term
 from sightlore.concepts.training.collection import TrainingRun
 from sightlore.concepts.training.instances import Instances
@@ -23,6 +25,7 @@ from sightlore.concepts.training.second_opinion import ask
 
 FEWEST_PHOTOS, MOST_PHOTOS = 3 * MIN_PHRASE_PHOTOS, 400
 MOST_NGRAMS = 100
+FAINT_THING = 1.0  # logits under even odds, from which a thing counts as seen
 LEAST_SHARE = 0.035
 # In cosines: over the plain noun; over the photo's usual phrase; under the best of its relation.
 PREFERRED, STANDS_OUT, RUNNER_UP = 0.01, 0.018, 0.004
@@ -43,7 +46,8 @@ def search_by_look(
     if cosines is None:
         return in_text
     relations = np.array([f"{p.key.relation} {p.text.startswith(term.noun)}" for p in phrases])
-    members = _members(cosines[:, 1:] - cosines[:, :1], relations)
+    possible = _possible(phrases, examined, run)
+    members = _members(cosines[:, 1:] - cosines[:, :1], relations, possible)
 
     # A phrase that wins only a few of many photos has mostly won them by luck.
     counts, fewest = members.sum(axis=0), max(MIN_PHRASE_PHOTOS, round(LEAST_SHARE * len(best)))
@@ -67,12 +71,30 @@ def _surest(instances: Instances) -> Instances:
     return instances.take(np.isin(instances.photos, instances.photos[best[:MOST_PHOTOS]]))
 
 
-def _members(margins: Floats, relations: np.ndarray) -> Bools:
+def _possible(phrases: Sequence[Phrase], instances: Instances, run: TrainingRun) -> Bools:
+    """(photos, phrases). The second encoder cannot count, and imagines likely companions. So the
+    first must see two, or see the thing."""
+    photos, counts = np.unique(instances.photos, return_counts=True)
+    table, possible = (
+        run.collection.table.select(photos),
+        np.ones((len(photos), len(phrases)), bool),
+    )
+    possible[:, [p.key.lemma == "two" for p in phrases]] = counts[:, None] == 2
+    things = {k: p.key.lemma for k, p in enumerate(phrases) if p.key.relation == "with"}
+    if things:
+        seen = table.max_by_photo(
+            table.logits(run.encoder.queries(list(things.values()), quick=True))
+        )
+        possible[:, list(things)] = seen > run.encoder.scales.text.attached.middle - FAINT_THING
+    return possible
+
+
+def _members(margins: Floats, relations: np.ndarray, possible: Bools) -> Bools:
     """(photos, phrases). Colours compete with colours, actions with actions, places with places."""
     # Some photos like any longer phrase, and some phrases suit any photo.
     lean = margins - np.median(margins, axis=1, keepdims=True)
     lean -= np.median(lean, axis=0)
-    members = (margins > PREFERRED) & (lean > STANDS_OUT)
+    members = (margins > PREFERRED) & (lean > STANDS_OUT) & possible
     for relation in np.unique(relations):
         own = margins[:, relations == relation]
         members[:, relations == relation] &= own > own.max(axis=1, keepdims=True) - RUNNER_UP
