@@ -61,6 +61,11 @@ class RegionTable:
         rows, starts = self.rows_of(photos), np.append(0, np.diff(self.starts)[photos].cumsum())
         return RegionTable(self.boxes[rows], self.features[rows], self.scenes[photos], starts)
 
+    def take(self, rows: Ints) -> "RegionTable":
+        """The `rows` are in order, with at least one of each photo."""
+        starts = np.searchsorted(rows, self.starts)
+        return RegionTable(self.boxes[rows], self.features[rows], self.scenes, starts)
+
     def logits(self, classifier: Linear) -> Floats:
         return self.features.logits(classifier)
 
@@ -79,4 +84,5 @@ class RegionTable:
     def top_by_photo(self, values: Floats, count: int) -> Ints:
         """(photos, count) rows, the highest value first. A photo with fewer repeats its own."""
         ranks = np.arange(count) % np.diff(self.starts)[:, None]
-        return np.asarray(np.lexsort((-values, self.photos))[self.starts[:-1, None] + ranks])
+        order = np.argsort(self.photos * (np.ptp(values) + 1.0) - values, kind="stable")
+        return np.asarray(order[self.starts[:-1, None] + ranks])

@@ -12,7 +12,7 @@ from sightlore.concepts.features.linear import Linear
 from sightlore.concepts.features.regions import Features
 from sightlore.concepts.features.table import RegionTable
 from sightlore.concepts.training.grounding import Grounding
-from sightlore.concepts.training.latent import FOLDS, mine_samples
+from sightlore.concepts.training.latent import FOLDS, contenders, mine_samples
 from sightlore.concepts.training.merging import cover, lookalike_edges
 from sightlore.concepts.training.presence import has_background
 from sightlore.concepts.training.ranking import average_precision
@@ -65,13 +65,15 @@ def components_help(table: RegionTable, grounding: Grounding, rows: Ints) -> boo
     if len(rows) < 3 * (MIN_TRAINING + MIN_VALIDATION) or not has_background(named):
         return False
     folds = np.where(named, named.cumsum(), (~named).cumsum()) % FOLDS
-    samples, gains = mine_samples(table, table.logits(grounding.classifier), named), []
+    logits = table.logits(grounding.classifier)
+    samples, gains = mine_samples(table, logits, named), []
+    contending = table.take(contenders(table, logits))
     for held in (folds == fold for fold in range(FOLDS)):
         seen = samples.take(np.flatnonzero(~held[table.photos[samples.rows]]))
         whole = seen.fit(table, grounding.regulariser)
         background = Background.among(table, seen, whole, grounding.regulariser)
         own = learn_components(table, rows[~held[table.photos[rows]]], background)
-        others = table.select(np.flatnonzero(held))
+        others = contending.select(np.flatnonzero(held))
         plain, blended = (
             _objects_found(others, blend(Linear.stack([whole, *each])), named[held])
             for each in ([], own)

@@ -11,7 +11,7 @@ from sightlore.concepts.features.scales import Scales, TextScales
 from sightlore.concepts.features.table import RegionTable
 from sightlore.concepts.training.discovery import discover
 from sightlore.concepts.training.hard_negatives import find_reflections
-from sightlore.concepts.training.latent import Initialisation, held_out_logits
+from sightlore.concepts.training.latent import Initialisation, held_out_best
 from sightlore.concepts.training.nouns import Nouns
 from sightlore.concepts.training.presence import has_background
 from sightlore.concepts.training.ranking import area_under_curve, average_precision
@@ -37,7 +37,7 @@ def best_initialisation(
 ) -> Validation:
     by_word, of_objects = cross_validate(table, named, from_text), scales.regions_are_objects
     # The first holds whenever nearly every photo is named, the second where captions often omit it.
-    if known and (by_word.precision > 0.85 or area_under_curve(by_word.best, named) > 0.9):
+    if known and (by_word.precision > 0.85 or area_under_curve(by_word.best, named) > 0.7):
         return by_word
     # Where regions may be scenery, each further round drifts toward it.
     starts = (s if of_objects else replace(s, rounds=1) for s in discover(table, named, scales))
@@ -60,10 +60,9 @@ def best_initialisation(
 
 
 def cross_validate(table: RegionTable, named: Bools, start: Initialisation) -> Validation:
-    logits = held_out_logits(table, named, start)
-    best = table.argmax_by_photo(logits)
-    precision, rows = float(average_precision(logits[best], named)), best[named]
-    return Validation(start, logits[best], table.boxes[rows], table.features[rows], precision)
+    best, logits = held_out_best(table, named, start)
+    precision, rows = float(average_precision(logits, named)), best[named]
+    return Validation(start, logits, table.boxes[rows], table.features[rows], precision)
 
 
 def with_hard_negatives(

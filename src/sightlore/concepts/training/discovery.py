@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from sightlore.common.arrays import Bools, Floats, spread, unit
 from sightlore.common.boxes import area
@@ -34,7 +35,8 @@ def discover(table: RegionTable, named: Bools, scales: Scales) -> Iterator[Initi
     chosen = owners, slice(EXEMPLARS_A_PHOTO)
     exemplars = vectors[chosen].reshape(-1, flat.shape[1])
     matches = (flat @ exemplars.T).reshape(*rows.shape, -1)
-    matches = (matches + OBJECTNESS_WEIGHT * objectness[..., None]).max(axis=1)
+    matches += OBJECTNESS_WEIGHT * objectness[..., None]
+    matches = matches.max(axis=1)
     matches[owners.repeat(EXEMPLARS_A_PHOTO), np.arange(len(exemplars))] = -1
     if has_background(named):
         merit = average_precision(matches, named[photos]) + 0.03 * objectness[chosen].ravel()
@@ -59,8 +61,13 @@ def discover(table: RegionTable, named: Bools, scales: Scales) -> Iterator[Initi
 def _whitened(vectors: Floats) -> Floats:
     """Damps the few directions in which all regions vary, so that a cosine compares kinds."""
     centred = vectors - vectors.mean(axis=0)
-    variances, axes = np.linalg.eigh(centred.T @ centred / len(vectors))
-    return unit(centred @ (axes * (variances + variances.mean() + 1e-9) ** -0.5))
+    covariance = centred.T @ centred / len(vectors)
+    covariance[np.diag_indices_from(covariance)] += covariance.diagonal().mean() + 1e-9
+    whitened = solve_triangular(
+        np.linalg.cholesky(covariance), centred.T, lower=True, overwrite_b=True
+    ).T
+    whitened /= np.sqrt(np.vecdot(whitened, whitened))[:, None] + 1e-12
+    return np.asarray(whitened)
 
 
 def _as_logits(similarity: Floats, named: Bools) -> Floats:

@@ -19,16 +19,21 @@ class Prior:
 def fit_logistic(inputs: Floats, targets: Floats, weights: Floats, prior: Prior) -> Linear:
     """Minimise the weighted log loss on soft `targets`, plus the penalty. The bias is free."""
     # Centred and scaled so that the penalty is a plain squared norm, on which L-BFGS is quick.
-    step, centre = (prior.penalties**-0.5).astype(np.float32), inputs.mean(axis=0)
-    scaled, start = (inputs - centre) * step, prior.classifier(inputs)
-    bias_step = 0.3
+    step, centre = (
+        (prior.penalties**-0.5).astype(np.float32),
+        np.full(len(inputs), 1 / len(inputs), np.float32) @ inputs,
+    )
+    start, bias_step = prior.classifier(inputs), 0.3
 
     def loss(change: Floats) -> tuple[float, Floats]:
         moved, bias = change[:-1], change[-1]
-        logits = start + scaled @ moved.astype(np.float32) + bias * bias_step
+        weight = moved.astype(np.float32) * step
+        logits = start + inputs @ weight + float(bias * bias_step - centre @ weight)
         errors = (weights * (sigmoid(logits) - targets)).astype(np.float32)
         value = weights @ (np.logaddexp(0, logits) - targets * logits)
-        gradient = np.append(errors @ scaled + moved, errors.sum() * bias_step)
+        gradient = np.append(
+            (errors @ inputs - errors.sum() * centre) * step + moved, errors.sum() * bias_step
+        )
         return float(value + moved @ moved / 2), gradient
 
     options = {"maxiter": prior.iterations, "ftol": 3e-3 / prior.iterations}
