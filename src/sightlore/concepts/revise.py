@@ -23,7 +23,6 @@ from sightlore.concepts.corrections import (
 from sightlore.concepts.datasets.reading import read_ground_truth
 from sightlore.concepts.excluding import restored, without_photo, without_phrase
 from sightlore.concepts.model import Model
-from sightlore.concepts.pipeline import train_model
 from sightlore.concepts.records import Example
 from sightlore.concepts.sources.folder import FolderSource
 from sightlore.concepts.sources.recovery import recover
@@ -106,6 +105,8 @@ def revise(
                 f"Saved {folder} with the corrections, so `review` and `detect` can go on. "
                 "Tuning it in full."
             )
+        from sightlore.concepts.pipeline import train_model  # a quick revision spares the import
+
         # New photos and restored variants must be able to win a place.
         earlier = [] if add or restore or sense is not None else stored.concepts
         quick = quick and not stored.ensemble

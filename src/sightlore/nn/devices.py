@@ -13,6 +13,9 @@ BATCH_PIXELS = 2**19
 
 @cache
 def device() -> torch.device:
+    # glibc keeps freed memory only up to twice the largest block that it has seen freed, of under
+    # 32 MiB. With less, a seventh of each training step goes on page faults.
+    np.empty(31 * 2**20, np.uint8)
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 

@@ -9,6 +9,7 @@ from PIL import Image
 
 from sightlore.common.targets import Targets
 from sightlore.concepts.ensemble.fusion import Labelled
+from sightlore.concepts.ensemble.settings import Tiling
 from sightlore.concepts.records import Estimate
 from sightlore.concepts.training.supervision import Outcomes, nested_pairs
 from sightlore.concepts.tuning.augmentation import CROP, Crops
@@ -22,6 +23,7 @@ from sightlore.concepts.tuning.validation import (
     choose_threshold,
     hold_out,
 )
+from sightlore.media.images import held_picture
 
 NONE = np.empty((0, 4))
 
@@ -46,7 +48,7 @@ def scene_of(tmp_path_factory):
     image.paste("red", (100, 60, 160, 120))
     image.save(path := tmp_path_factory.mktemp("scene") / "a.png")
     tiling = choose_tiling([targets(SQUARE)], [image.size])
-    return lambda known: next(cut_scenes(path, 0, known, tiling, 1))
+    return lambda known: next(cut_scenes(path, image.size, 0, known, tiling, 1))
 
 
 SQUARE = [[0.25, 0.2, 0.4, 0.4]]
@@ -169,3 +171,17 @@ def test_a_second_opinion_renames_boxes_unless_the_tags_belie_it(
     monkeypatch.setattr("sightlore.concepts.tuning.relabelling.ask", ask)
     renamed = relabel(scenes, found, "abc", np.arange(3), tags, None)
     assert Labelled.joined(renamed).labels.tolist() == labels
+
+
+def test_a_photo_is_decoded_once_for_all_of_its_tiles_and_only_when_needed(tmp_path, monkeypatch):
+    Image.linear_gradient("L").convert("RGB").save(path := tmp_path / "a.png")
+    decoded = []
+    monkeypatch.setattr(
+        "sightlore.concepts.tuning.scenes.held_picture",
+        lambda path: decoded.append(path) or held_picture(path),
+    )
+    scenes = list(cut_scenes(path, (256, 256), 0, targets([]), Tiling(256, 2, 0.1, 256), 99))
+    assert len(scenes) > 3 and not decoded
+    for scene in scenes:
+        assert scene.image.getpixel((0, 0))[0] == pytest.approx(scene.tile[1], abs=1)
+    assert decoded == [path]

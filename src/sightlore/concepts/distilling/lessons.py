@@ -56,9 +56,9 @@ def make_lessons(teacher: Model, config: TrainingConfig, most: int, reporter: Re
         if not len(labels):
             raise SightloreError(f"{problem}. Box a few with `sightlore revise` first.")
         reporter.note(f"{problem}, so the small model will find none.")
-    tiling = choose_tiling(targets, [(each.width, each.height) for each in labelled])
+    tiling = choose_tiling(targets, sizes := [(each.width, each.height) for each in labelled])
     left_out = _leave_out(labelled, targets)
-    photos = [(each.photo.path, k, targets[k]) for k, each in enumerate(labelled)]
+    photos = [(each.photo.path, sizes[k], k, targets[k]) for k, each in enumerate(labelled)]
     scenes = cut_photos(photos, tiling, MOST_TILES)
 
     def at_bar(scene: Scene, bar: float) -> Scene:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image
 
 from sightlore.common.arrays import Floats
 from sightlore.common.boxes import containment
+from sightlore.common.parallel import core_count, map_in_order
 from sightlore.common.targets import Targets, clipped
 from sightlore.concepts.tuning.scenes import ENOUGH_BOXES, Scene, chances_of
 from sightlore.nn.dense_training import CROP
@@ -29,7 +31,8 @@ class Crops:
         scenes are also shown more often, unless `even`."""
         self._scenes = [*drawn, *guessed]
         tiles = {scene.key: scene for scene in self._scenes}  # several may share one
-        resized = {key: _at_side(scene, side) for key, scene in tiles.items()}
+        at_side = map_in_order(partial(_at_side, side=side), tiles.values(), core_count())
+        resized = dict(zip(tiles, at_side, strict=True))
         self._pixels = [resized[scene.key] for scene in self._scenes]
         self._chances = chances_of(self._scenes, []) if even else chances_of(drawn, guessed)
         self._objects = [

@@ -43,7 +43,7 @@ def unboxed_photos(terms: Sequence[Term], drawn: Sequence[int], run: TrainingRun
 def scenes_of(
     photos: Sequence[int], known: Mapping[int, Targets], tiling: Tiling, most: int, run: TrainingRun
 ) -> list[Scene]:
-    own = run.collection.photos
+    own, sizes = run.collection.photos, run.collection.sizes
     return cut_photos(
-        [(own[k].path, k, known.get(k, Targets.none())) for k in photos], tiling, most
+        [(own[k].path, sizes[k], k, known.get(k, Targets.none())) for k in photos], tiling, most
     )

@@ -1,15 +1,16 @@
 """What the ensemble is trained on: tiles of photos, with what is known of each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 from PIL import Image
 
 from sightlore.common.arrays import Floats
 from sightlore.common.boxes import area
-from sightlore.common.parallel import core_count, map_in_order
 from sightlore.common.targets import Targets, clipped
 from sightlore.concepts.ensemble.settings import TOKEN_SIDE, Tiling
 from sightlore.concepts.ensemble.tiles import TileGrid
@@ -30,8 +31,12 @@ class Scene:
     photo: int  # its place in the collection
     grid: TileGrid
     tile: Floats
-    image: Image.Image
+    load: Callable[[], Image.Image]
     targets: Targets  # as fractions of the tile
+
+    @property
+    def image(self) -> Image.Image:
+        return self.load()
 
     @property
     def shape(self) -> Floats:
@@ -62,44 +67,53 @@ def choose_tiling(targets: Sequence[Targets], sizes: Sequence[tuple[int, int]]) 
 
 
 def cut_photos(
-    photos: Sequence[tuple[Path, int, Targets]], tiling: Tiling, most: int
+    photos: Sequence[tuple[Path, tuple[int, int], int, Targets]], tiling: Tiling, most: int
 ) -> list[Scene]:
     """About `most` tiles in all, but at least one of each photo."""
-
-    def cut(photo: tuple[Path, int, Targets]) -> list[Scene]:
-        return list(cut_scenes(*photo, tiling, max(1, most // len(photos))))
-
-    return [scene for some in map_in_order(cut, photos, core_count()) for scene in some]
+    return [s for each in photos for s in cut_scenes(*each, tiling, max(1, most // len(photos)))]
 
 
 def cut_scenes(
-    path: Path, photo: int, targets: Targets, tiling: Tiling, most: int
+    path: Path, size: tuple[int, int], photo: int, targets: Targets, tiling: Tiling, most: int
 ) -> Iterator[Scene]:
     """Of more than `most` tiles, those with boxes come first and the rest are a seeded choice."""
-    with held_picture(path) as picture:
-        yield from _cut(picture.pixels, image_digest(path), photo, targets, tiling, most)
-
-
-def _cut(
-    image: Image.Image, digest: str, photo: int, targets: Targets, tiling: Tiling, most: int
-) -> Iterator[Scene]:
-    size, lengths = np.array(image.size, float), np.array(tiling.lengths(max(image.size)))
+    lengths = np.array(tiling.lengths(max(size)))
     length = lengths[0]
     if len(targets.boxes):  # they show which scale the photo has
-        seen = np.median(_sides(targets, image.size)) * tiling.side / lengths
+        seen = np.median(_sides(targets, size)) * tiling.side / lengths
         length = lengths[abs(np.log(seen / OBJECT_SIDE)).argmin()]
-    grid = TileGrid(size, np.array(length), tiling.overlap)
+    grid = TileGrid(np.array(size, float), np.array(length), tiling.overlap)
     tiles = [
         grid.tile(np.array(k)) for k in np.random.default_rng(photo).permutation(int(grid.count))
     ]
     pairs = [(tile, within(targets, tile / np.tile(size, 2))) for tile in tiles]
+    pairs = sorted(pairs, key=lambda pair: not len(pair[1].boxes))[:most]
     zoom = min(1, max(tiling.side, TOKEN_SIDE) / length)
-    for tile, own in sorted(pairs, key=lambda pair: not len(pair[1].boxes))[:most]:
-        width, height = np.maximum((tile[2:] - tile[:2]) * zoom, 1).round().astype(int).tolist()
-        pixels = image.resize((width, height), Image.Resampling.BICUBIC, tuple(tile.tolist()))
-        yield Scene(
-            f"{digest}-{tile.tolist()}-{length:.1f}-{width}", photo, grid, tile, pixels, own
-        )
+    images, digest = _TileImages(path, [tile for tile, _ in pairs], zoom), image_digest(path)
+    for k, (tile, own) in enumerate(pairs):
+        key = f"{digest}-{tile.tolist()}-{length:.1f}-{images.sizes[k][0]}"
+        yield Scene(key, photo, grid, tile, partial(images.get, k), own)
+
+
+class _TileImages:
+    """A photo is decoded once, and only if needed: a quick revision finds all else in the cache."""
+
+    def __init__(self, path: Path, tiles: list[Floats], zoom: float) -> None:
+        self._path, self._tiles, self._lock = path, tiles, Lock()
+        self._images: list[Image.Image] = []
+        self.sizes = [
+            np.maximum((t[2:] - t[:2]) * zoom, 1).round().astype(int).tolist() for t in tiles
+        ]
+
+    def get(self, tile: int) -> Image.Image:
+        with self._lock:
+            if not self._images:
+                with held_picture(self._path) as picture:
+                    self._images = [
+                        picture.pixels.resize(size, Image.Resampling.BICUBIC, tuple(box.tolist()))
+                        for size, box in zip(self.sizes, self._tiles, strict=True)
+                    ]
+        return self._images[tile]
 
 
 def chances_of(drawn: Sequence[Scene], guessed: Sequence[Scene]) -> Floats:
