@@ -61,6 +61,12 @@ def retold(folder: Path, rows: Rows) -> Path:
     return copy
 
 
+def seconds(work, *arguments, **options) -> float:
+    start = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - start
+
+
 def timed_command(*arguments: object, cache: Path | None = None) -> tuple[float, float]:
     """Run `sightlore`; returns its seconds and its peak memory in GB."""
     environment = os.environ | ({"SIGHTLORE_CACHE": str(cache)} if cache else {})

@@ -5,9 +5,10 @@ import itertools
 import shutil
 import time
 import zipfile
+from collections import Counter
 from pathlib import Path
 
-from common import linked, parser, scratch, served, timed_command
+from common import linked, parser, read_rows, scratch, seconds, served, timed_command
 from peers import PEERS, open_peer
 from PIL import Image
 
@@ -16,16 +17,12 @@ from sightlore.common.cache import cache_root
 from sightlore.common.parallel import map_in_order
 from sightlore.concepts.datasets.ground_truth import VOC_SPELLINGS
 from sightlore.concepts.datasets.reading import read_ground_truth
+from sightlore.concepts.text.vocabulary import is_listed
+from sightlore.concepts.text.words import singular, split_words
 
-CANDIDATES = 5000
+CANDIDATES, CONCEPTS = 5000, 300
 PEER_PHOTOS = 24
 QUIET = sightlore.Reporter(quiet=True)
-
-
-def seconds(work, *arguments, **options):
-    start = time.perf_counter()
-    work(*arguments, **options)
-    return time.perf_counter() - start
 
 
 def detecting(options, classes, workspace):
@@ -150,6 +147,11 @@ def features(options, classes, workspace):
                 lambda f=layout: sightlore.export(model, f, scratch() / "out", reporter=QUIET),
                 {"kind": "export", "model": "usual", "format": layout},
             )
+    many = commonest_nouns(captioned)
+    row(
+        f"`learn` {len(many)} concepts, 2,531 photos seen",
+        lambda: ["learn", *many, "--from", captioned, "--out", scratch()],
+    )
     row(
         "`similar`",
         lambda: ["similar", dog, "black dog"],
@@ -214,6 +216,12 @@ def shape_features(shapes, row):
         lambda: ["tangram", "generate", "--count", 1000, "--out", scratch()],
     )
     row("`tangram pretrain`", lambda: ["tangram", "pretrain", "--out", scratch()], cache=scratch())
+
+
+def commonest_nouns(folder: Path) -> list[str]:
+    """Of the vocabulary's, in its captions."""
+    counts = Counter(word for _, text in read_rows(folder) for word in split_words(text))
+    return [w for w, _ in counts.most_common() if is_listed(w) and singular(w) == w][:CONCEPTS]
 
 
 def words_of(data: Path) -> list[str]:

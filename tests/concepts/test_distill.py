@@ -18,7 +18,8 @@ from notes import Notes
 import sightlore
 from sightlore.common.boxes import iou
 from sightlore.concepts import storage
-from sightlore.concepts.distilling.lessons import BARS, make_lessons
+from sightlore.concepts.distilling.lessons import BARS, less_enlarged, make_lessons
+from sightlore.concepts.ensemble.settings import Tiling
 from sightlore.concepts.records import Agreement, Estimate
 from sightlore.concepts.reports.agreement import agreement_lines
 from sightlore.web.app import create_app
@@ -159,3 +160,19 @@ def test_the_app_resumes_it_and_reviews_the_result(small, teacher, photos, tmp_p
 )
 def test_the_verdict_is_in_plain_words(by_concept, estimate, words):
     assert words in list(agreement_lines(Agreement(90, 10, by_concept, estimate)))[-1]
+
+
+@pytest.mark.parametrize(
+    ("side", "across", "photo_side", "smaller"),
+    [
+        (500, 1, 640, 500),
+        (700, 1, 640, 640),
+        (960, 1, 640, 768),
+        (960, 3, 4000, 960),
+        (256, 1, 96, 256),
+    ],
+)
+def test_it_enlarges_photos_less_than_its_teacher_and_shrinks_them_no_more(
+    side, across, photo_side, smaller
+):
+    assert less_enlarged(Tiling(side, across, 0.1, photo_side)).side == smaller

@@ -17,8 +17,10 @@ REVISIONS = {
 }
 
 
-def download(repository: str, files: Sequence[str], reporter: Reporter) -> Path:
-    """The folder that holds `files`. The hub is asked only for what is not on disk already."""
+def download(repository: str, files: Sequence[str], reporter: Reporter, option: str = "") -> Path:
+    """The folder that holds `files`. The hub is asked only for what is not on disk already.
+
+    `option` is the command's, if it has one, that takes a folder in its place."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import (
         get_hf_file_metadata,
@@ -39,7 +41,12 @@ def download(repository: str, files: Sequence[str], reporter: Reporter) -> Path:
         paths = [hf_hub_download(repository, file, revision=revision) for file in files]
         return Path(paths[-1]).parent
     except Exception as error:  # its HTTP library's errors come through, and vary by version
+        way_out = (
+            f"give {option} a folder with its {', '.join(files)}"
+            if option
+            else "copy it from another machine's Hugging Face cache"
+        )
         raise SightloreError(
             f"Cannot download {repository} from huggingface.co ({type(error).__name__}). Connect "
-            f"and try again, or give --encoder a folder with its {', '.join(files)}."
+            f"and try again, or {way_out}."
         ) from error

@@ -1,12 +1,15 @@
 """Where networks run, and at what precision."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
+
+from sightlore.common.parallel import core_count
 
 BATCH_PIXELS = 2**19
 
@@ -27,6 +30,18 @@ def training_dtype() -> torch.dtype:
     else:
         native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if native else torch.float32
+
+
+def core_share(streams: int) -> Callable[[], AbstractContextManager[object]]:
+    """Gives a context in which each of so many threads keeps to its share of the cores."""
+    pools = ThreadpoolController().select(user_api="openmp")
+
+    def share() -> AbstractContextManager[object]:
+        torch.get_num_threads()  # a thread's first call to PyTorch would undo the limit
+        limit: AbstractContextManager[object] = pools.limit(limits=max(1, core_count() // streams))
+        return limit
+
+    return share
 
 
 def to_device(module: nn.Module) -> None:

@@ -64,7 +64,7 @@ def find_checkpoint(name: str, reporter: Reporter) -> Checkpoint:
         folder = Path(name).resolve()
         name = str(folder)
     elif name in SHORT_NAMES or (name.count("/") == 1 and name[0].isalnum()):
-        folder = download(SHORT_NAMES.get(name, name), FILES[kind], reporter)
+        folder = download(SHORT_NAMES.get(name, name), FILES[kind], reporter, "--encoder")
     else:
         raise SightloreError(
             f"There is no encoder {name}. With --encoder, give owlvit, dinov2, the name of such a "

@@ -18,12 +18,13 @@ from sightlore.concepts.export.labelling import Policy, annotations_of, label_al
 from sightlore.concepts.export.splitting import split_photos
 from sightlore.concepts.model import Model
 from sightlore.concepts.records import Detection, Photo
-from sightlore.concepts.tuning.scenes import Scene, choose_tiling, cut_photos, within
+from sightlore.concepts.tuning.scenes import SIDES, Scene, choose_tiling, cut_photos, within
 
 # A photo is taught at each of these bars in turn, so that the teacher's surer boxes stay the surer.
 BARS = (0.35, MIN_SCORE, 0.65, 0.8)
 DOUBT = 0.15  # a box this far under a bar is neither an object nor background
 MOST_TILES = 600  # they are held in memory
+LEAST_SIDE = 0.8  # of the side that a teacher would have
 LEFT_OUT_SHARE, MOST_LEFT_OUT = 0.1, 40
 
 
@@ -56,7 +57,8 @@ def make_lessons(teacher: Model, config: TrainingConfig, most: int, reporter: Re
         if not len(labels):
             raise SightloreError(f"{problem}. Box a few with `sightlore revise` first.")
         reporter.note(f"{problem}, so the small model will find none.")
-    tiling = choose_tiling(targets, sizes := [(each.width, each.height) for each in labelled])
+    sizes = [(each.width, each.height) for each in labelled]
+    tiling = less_enlarged(choose_tiling(targets, sizes))
     left_out = _leave_out(labelled, targets)
     photos = [(each.photo.path, sizes[k], k, targets[k]) for k, each in enumerate(labelled)]
     scenes = cut_photos(photos, tiling, MOST_TILES)
@@ -70,6 +72,12 @@ def make_lessons(teacher: Model, config: TrainingConfig, most: int, reporter: Re
         is_sure = bar == BARS[-1] or labelled[scene.photo].checked
         (lessons.sure if is_sure else lessons.guessed).append(at_bar(scene, bar))
     return lessons
+
+
+def less_enlarged(tiling: Tiling) -> Tiling:
+    """Enlarging a photo adds no detail, and a student's time goes as the square of it."""
+    least = max(SIDES[0], LEAST_SIDE * tiling.side)
+    return replace(tiling, side=int(np.clip(tiling.photo_side / tiling.across, least, tiling.side)))
 
 
 def _choose_photos(

@@ -9,11 +9,9 @@ import numpy as np
 import torch
 from PIL import Image
 from safetensors import torch as safetensors
-from threadpoolctl import ThreadpoolController
 from torch import nn
 
 from sightlore.common.arrays import Floats, namespace
-from sightlore.common.parallel import core_count
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
 from sightlore.concepts.encoders.owlvit.feature_map import Tokens
@@ -23,7 +21,7 @@ from sightlore.concepts.ensemble.settings import DENSE, TOKEN_HEAD, EnsembleSett
 from sightlore.concepts.ensemble.token_head import TokenHead
 from sightlore.concepts.features.encoder import Encoder
 from sightlore.nn.dense import DenseNetwork
-from sightlore.nn.devices import autocast_context, device, seeded, to_device
+from sightlore.nn.devices import autocast_context, core_share, device, seeded, to_device
 from sightlore.nn.tensors import tensors_of
 
 RunModule = Callable[..., tuple[Floats, Floats]]  # a module and its inputs, to its two outputs
@@ -71,14 +69,13 @@ class Ensemble:
         return StoredEnsemble(self.settings, safetensors.save(tensors))
 
     def detector(self, streams: int, encoder: Encoder, reporter: Reporter) -> DetectTile:
-        network, pools = None, ThreadpoolController().select(user_api="openmp")
+        network, share = None, core_share(streams)
         if TOKEN_HEAD in self.members and isinstance(encoder, OwlVit):
             encoder.token_network.session(streams, reporter)
             network = encoder.token_network.runner(streams)
 
         def detect(pixels: Image.Image, shape: Floats) -> Labelled:
-            torch.get_num_threads()  # a thread's first call to PyTorch would undo the limit below
-            with pools.limit(limits=max(1, core_count() // streams)):
+            with share():
                 return self.detect_tile(pixels, shape, encoder, network)
 
         return detect

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit
 
-from sightlore.common.arrays import Floats, sigmoid
+from sightlore.common.arrays import Floats
 from sightlore.concepts.features.linear import Linear
 
 
@@ -29,7 +30,7 @@ def fit_logistic(inputs: Floats, targets: Floats, weights: Floats, prior: Prior)
         moved, bias = change[:-1], change[-1]
         weight = moved.astype(np.float32) * step
         logits = start + inputs @ weight + float(bias * bias_step - centre @ weight)
-        errors = (weights * (sigmoid(logits) - targets)).astype(np.float32)
+        errors = (weights * (expit(logits) - targets)).astype(np.float32)
         value = weights @ (np.logaddexp(0, logits) - targets * logits)
         gradient = np.append(
             (errors @ inputs - errors.sum() * centre) * step + moved, errors.sum() * bias_step

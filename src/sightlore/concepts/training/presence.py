@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit
 
-from sightlore.common.arrays import Bools, Floats, sigmoid
+from sightlore.common.arrays import Bools, Floats
 
 MIN_BACKGROUND = 8  # unnamed photos; with fewer, the named photos' other regions are background
 
@@ -25,11 +26,11 @@ def estimate_presence(best: Floats, named: Bools) -> Presence:
     """Fit the curve together with how often text wrongly names, and fails to name, the concept."""
     if not has_background(named):
         slope, middle = 2.0, min(float(np.median(best)) - 1.5, -1.0)
-        return Presence(sigmoid(slope * (best - middle) + np.where(named, 2, 0)), slope, middle)
+        return Presence(expit(slope * (best - middle) + np.where(named, 2, 0)), slope, middle)
 
     def joint(guess: Floats) -> tuple[Floats, Floats]:
-        shown = sigmoid(np.exp(guess[0]) * (best - guess[1]))
-        named_if_absent, named_if_shown = sigmoid(guess[2:])
+        shown = expit(np.exp(guess[0]) * (best - guess[1]))
+        named_if_absent, named_if_shown = expit(guess[2:])
         return (
             shown * np.where(named, named_if_shown, 1 - named_if_shown),
             (1 - shown) * np.where(named, named_if_absent, 1 - named_if_absent),
@@ -42,8 +43,8 @@ def estimate_presence(best: Floats, named: Bools) -> Presence:
     def loss(guess: Floats) -> tuple[float, Floats]:
         shown, absent = joint(guess)
         logits, strays = np.exp(guess[0]) * (best - guess[1]), (guess - expected) / leeway
-        chances, rates = shown / (shown + absent), sigmoid(guess[2:])
-        errors = sigmoid(logits) - chances
+        chances, rates = shown / (shown + absent), expit(guess[2:])
+        errors = expit(logits) - chances
         slopes = (
             errors @ logits,
             -np.exp(guess[0]) * errors.sum(),

@@ -13,6 +13,7 @@ from torch import nn
 from sightlore.common import defaults
 from sightlore.common.arrays import Ints
 from sightlore.common.cache import Cache
+from sightlore.common.parallel import map_in_order, stream_count
 from sightlore.common.targets import Targets
 from sightlore.concepts.encoders.owlvit.encoder import OwlVit
 from sightlore.concepts.ensemble.detector import Ensemble, run_module, token_candidates
@@ -68,7 +69,7 @@ from sightlore.concepts.tuning.validation import (
 )
 from sightlore.nn.dense import DenseNetwork
 from sightlore.nn.dense_training import train_dense
-from sightlore.nn.devices import seeded
+from sightlore.nn.devices import core_share, seeded
 from sightlore.nn.loop import digest
 from sightlore.nn.resnet import pretrained_resnet18
 from sightlore.nn.tensors import tensors_of
@@ -239,27 +240,26 @@ class Tuner:
             return [fuse(each, self.settings.shares) for each in self._candidates(scenes)]
 
     def _candidates(self, scenes: list[Scene]) -> list[dict[str, Candidates]]:
-        members: dict[str, list[Candidates]] = {}
-        if self._store and TOKEN_HEAD in self.members:
-            members[TOKEN_HEAD] = [
-                token_candidates(self.members[TOKEN_HEAD], t) for t in self._store.get(scenes)
-            ]
-        if DENSE in self.members:
-            network, cache = self.members[DENSE], Cache("candidates")
-            state = digest(*(tensor.numpy() for tensor in tensors_of(network).values()))
+        members, streams = dict(self.members), stream_count(len(scenes))
+        tokens = self._store.get(scenes) if self._store and TOKEN_HEAD in members else []
+        weights = tensors_of(members.get(DENSE, nn.Module())).values()
+        state, cache = digest(*(each.numpy() for each in weights)), Cache("candidates")
+        share = core_share(streams)
 
-            forward, side = partial(run_module, network), self.settings.tiling.side
+        def dense(scene: Scene) -> bytes:
+            forward, side = partial(run_module, members[DENSE]), self.settings.tiling.side
+            found = dense_candidates(forward, scene.image, scene.shape, side)
+            return safetensors.save(vars(found.likeliest()))
 
-            def run(scene: Scene) -> Candidates:
-                def make() -> bytes:
-                    found = dense_candidates(forward, scene.image, scene.shape, side)
-                    return safetensors.save(vars(found.likeliest()))
+        def of_scene(k: int) -> dict[str, Candidates]:
+            with share():
+                found = (
+                    {TOKEN_HEAD: token_candidates(members[TOKEN_HEAD], tokens[k])} if tokens else {}
+                )
+                if DENSE in members:
+                    stored = cache.get_or_make(state + scenes[k].key, partial(dense, scenes[k]))
+                    found[DENSE] = Candidates(**safetensors.load(stored))
+            return found
 
-                return Candidates(**safetensors.load(cache.get_or_make(state + scene.key, make)))
-
-            members[DENSE] = list(
-                map(run, self._run.reporter.track(scenes, "Detecting", len(scenes)))
-            )
-        return [
-            dict(zip(members, each, strict=True)) for each in zip(*members.values(), strict=True)
-        ]
+        results = map_in_order(of_scene, range(len(scenes)), streams)
+        return list(self._run.reporter.track(results, "Detecting", len(scenes)))
