@@ -215,7 +215,6 @@ def shape_features(shapes, row):
         "`tangram generate`, 1,000 figures",
         lambda: ["tangram", "generate", "--count", 1000, "--out", scratch()],
     )
-    row("`tangram pretrain`", lambda: ["tangram", "pretrain", "--out", scratch()], cache=scratch())
 
 
 def commonest_nouns(folder: Path) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+import torch
 from app_client import eventually, is_settled
 from app_client import run as run_job
 from blocks import STYLES, paint
@@ -18,10 +19,14 @@ from notes import Notes
 import sightlore
 from sightlore.common.boxes import iou
 from sightlore.concepts import storage
+from sightlore.concepts.annotations import Annotations, DrawnBox
 from sightlore.concepts.distilling.lessons import BARS, less_enlarged, make_lessons
-from sightlore.concepts.ensemble.settings import Tiling
+from sightlore.concepts.distilling.training import starting_network
+from sightlore.concepts.ensemble.detector import Ensemble
+from sightlore.concepts.ensemble.settings import DENSE, Tiling
 from sightlore.concepts.records import Agreement, Estimate
 from sightlore.concepts.reports.agreement import agreement_lines
+from sightlore.concepts.tuning.scenes import chances_of
 from sightlore.web.app import create_app
 from sightlore.web.jobs import Queue
 from sightlore.web.workspace import Workspace
@@ -121,6 +126,24 @@ def test_a_persons_boxes_stand_and_their_photos_are_not_left_out(teacher, photos
         if np.isclose(scene.targets.boxes * np.tile(scene.grid.size, 2), example.box).all(1).any()
     ]
     assert len(drawn) == len(BARS)
+
+
+def test_complete_photos_get_half_of_the_training(teacher, photos, tmp_path):
+    complete = Annotations([DrawnBox("dog", (2, 2, 30, 22))], complete=True)
+    annotations = {photos / f"IMG_{k:04}.png": complete for k in range(1, 12, 2)}
+    revised = sightlore.revise(teacher, annotations=annotations, out=tmp_path / "m", quick=True)
+    lessons = make_lessons(revised, storage.read_config(revised.path), 1000, Notes())
+    assert len({scene.photo for scene in lessons.checked}) == len(annotations)
+    chances = chances_of(lessons.checked, lessons.sure + lessons.guessed)
+    assert chances[: len(lessons.checked)].sum() == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_it_starts_from_a_teachers_network_that_has_all_of_the_concepts(small, count):
+    stored = storage.read(small.path).ensemble
+    own, start = Ensemble.load(stored).members[DENSE], starting_network(stored, count, Notes())
+    assert len(start.head[-1].bias) == 4 + count
+    assert torch.equal(start.fine[0][0].weight, own.fine[0][0].weight) == (count == 1)
 
 
 def test_what_needs_the_full_model_says_so_and_loses_nothing(small, teacher, run, tmp_path):

@@ -8,7 +8,7 @@ from sightlore.common.files import PathLike
 from sightlore.media.video import Frame
 
 Box = tuple[float, float, float, float]  # x0, y0, x1, y1 in pixels of the upright photo
-CLOSE_AGREEMENT = 70  # mAP
+CLOSE_AGREEMENT = 85  # mAP
 
 
 def in_pixels(fractions: Floats, width: int, height: int) -> Box:

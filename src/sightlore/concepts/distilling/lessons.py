@@ -31,13 +31,14 @@ LEFT_OUT_SHARE, MOST_LEFT_OUT = 0.1, 40
 @dataclass(frozen=True)
 class Lessons:
     tiling: Tiling
-    sure: list[Scene]  # a person's boxes, and the teacher's at the highest bar
+    checked: list[Scene]  # by a person; there is one for each bar
+    sure: list[Scene]  # with the teacher's boxes, at the highest bar
     guessed: list[Scene]  # at the other bars
     left_out: list[Scene]
 
     @property
     def taught(self) -> list[Scene]:
-        return self.sure + self.guessed
+        return self.checked + self.sure + self.guessed
 
 
 def make_lessons(teacher: Model, config: TrainingConfig, most: int, reporter: Reporter) -> Lessons:
@@ -67,10 +68,10 @@ def make_lessons(teacher: Model, config: TrainingConfig, most: int, reporter: Re
         whole = _targets(labelled[scene.photo], names, bar)
         return replace(scene, targets=within(whole, scene.tile / np.tile(scene.grid.size, 2)))
 
-    lessons = Lessons(tiling, [], [], [scene for scene in scenes if scene.photo in left_out])
+    lessons = Lessons(tiling, [], [], [], [scene for scene in scenes if scene.photo in left_out])
     for scene, bar in product((s for s in scenes if s.photo not in left_out), BARS):
-        is_sure = bar == BARS[-1] or labelled[scene.photo].checked
-        (lessons.sure if is_sure else lessons.guessed).append(at_bar(scene, bar))
+        unchecked = lessons.sure if bar == BARS[-1] else lessons.guessed
+        (lessons.checked if labelled[scene.photo].checked else unchecked).append(at_bar(scene, bar))
     return lessons
 
 

@@ -60,7 +60,7 @@ def distill(
 
     lessons = make_lessons(teacher, config, round(PHOTOS_A_MINUTE * minutes), reporter)
     names = [concept.name for concept in teacher.concepts]
-    ensemble, student = train_student(lessons, names, minutes, deadline, reporter)
+    ensemble, student = train_student(stored.ensemble, lessons, names, minutes, deadline, reporter)
     _save(stored, config, ensemble, student, folder, reporter)
     return Model(folder, None, reporter)
 

@@ -11,7 +11,7 @@ from torch import nn
 from sightlore.common import defaults
 from sightlore.common.reporting import Reporter
 from sightlore.concepts.datasets.matching import average_precision
-from sightlore.concepts.distilling.lessons import Lessons
+from sightlore.concepts.distilling.lessons import BARS, Lessons
 from sightlore.concepts.distilling.quantising import quantised_graph
 from sightlore.concepts.ensemble.detector import Ensemble, run_module
 from sightlore.concepts.ensemble.fusion import Labelled
@@ -45,18 +45,19 @@ RANGE_SAMPLES, SIZE_SAMPLES = 48, 24
 
 
 def train_student(
+    teacher: StoredEnsemble | None,
     lessons: Lessons,
     names: Sequence[str],
     minutes: float,
     deadline: float,
     reporter: Reporter,
 ) -> tuple[StoredEnsemble, StoredStudent]:
-    """It starts from ImageNet, since the teacher's own dense network has seen every photo."""
     count, side = len(names), lessons.tiling.side
-    with seeded(0):
-        network = DenseNetwork(count, pretrained_resnet18(defaults.PHOTO_ENCODER, reporter))
-    crops = Crops(lessons.sure, lessons.guessed, side, even=True)
-    resume = scenes_digest((side, minutes), lessons.sure, lessons.guessed)
+    network = starting_network(teacher, count, reporter)
+    crops = Crops(
+        lessons.checked + lessons.sure, lessons.guessed, side, favoured=len(lessons.checked)
+    )
+    resume = scenes_digest((side, minutes), lessons.checked, lessons.sure, lessons.guessed)
     seconds = max(0.0, deadline - time.monotonic())
     train_dense(network, crops.draw, STAGES, reporter, resume=resume, seconds=seconds)
     _calibrate(network, lessons, count)
@@ -76,6 +77,18 @@ def train_student(
     )
 
 
+def starting_network(
+    teacher: StoredEnsemble | None, count: int, reporter: Reporter
+) -> DenseNetwork:
+    """The teacher's own if it has one for all of the concepts, and otherwise ImageNet's."""
+    if teacher and teacher.settings.concepts == list(range(count)):
+        own = dict(Ensemble.load(teacher).members).get(DENSE)
+        if isinstance(own, DenseNetwork):
+            return own
+    with seeded(0):
+        return DenseNetwork(count, pretrained_resnet18(defaults.PHOTO_ENCODER, reporter))
+
+
 def _calibrate(network: DenseNetwork, lessons: Lessons, count: int) -> None:
     def detect(scenes: Sequence[Scene]) -> list[Labelled]:
         run, side = partial(run_module, network), lessons.tiling.side
@@ -85,7 +98,8 @@ def _calibrate(network: DenseNetwork, lessons: Lessons, count: int) -> None:
     none = np.empty((0, 4))
     held = [replace(s, targets=replace(s.targets, ignored=none)) for s in lessons.left_out]
     middles = calibrate(outcomes_of(detect(held), held, count)) if held else [MIDDLE] * count
-    sized = lessons.sure[:: 1 + len(lessons.sure) // SIZE_SAMPLES]
+    sized = lessons.checked[:: len(BARS)] or lessons.sure
+    sized = sized[:: 1 + len(sized) // SIZE_SAMPLES]
     network.calibrate(SLOPE, middles, choose_stretch(detect(sized), sized))
 
 

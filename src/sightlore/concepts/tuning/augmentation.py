@@ -25,16 +25,22 @@ GREY = (114, 114, 114)
 
 class Crops:
     def __init__(
-        self, drawn: Sequence[Scene], guessed: Sequence[Scene], side: int, *, even: bool = False
+        self,
+        drawn: Sequence[Scene],
+        guessed: Sequence[Scene],
+        side: int,
+        *,
+        favoured: int | None = None,
     ) -> None:
         """Objects are pasted only from `drawn`, whose boxes are sure, if it has enough. Those
-        scenes are also shown more often, unless `even`."""
+        scenes are also shown more often, or only the first `favoured` of them."""
         self._scenes = [*drawn, *guessed]
         tiles = {scene.key: scene for scene in self._scenes}  # several may share one
         at_side = map_in_order(partial(_at_side, side=side), tiles.values(), core_count())
         resized = dict(zip(tiles, at_side, strict=True))
         self._pixels = [resized[scene.key] for scene in self._scenes]
-        self._chances = chances_of(self._scenes, []) if even else chances_of(drawn, guessed)
+        favoured = len(drawn) if favoured is None else favoured
+        self._chances = chances_of(self._scenes[:favoured], self._scenes[favoured:])
         self._objects = [
             (k, n) for k, s in enumerate(self._scenes) for n in range(len(s.targets.boxes))
         ]
