@@ -1,7 +1,7 @@
 """The objects that a concept's classifier finds in the photos that it learned from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -26,8 +26,16 @@ class Instances:
     rows: Ints  # of the `RegionTable`
     boxes: Floats
     scores: Floats
-    features: Features
-    in_context: Floats
+    table: RegionTable
+
+    @property
+    def features(self) -> Features:
+        """They are not kept: those of hundreds of concepts would take gigabytes."""
+        return self.table.features[self.rows]
+
+    @property
+    def in_context(self) -> Floats:
+        return self.table.in_context(self.rows)
 
     @cached_property
     def best(self) -> Ints:
@@ -37,10 +45,12 @@ class Instances:
     @cached_property
     def ridge(self) -> Ridge:
         """It tells any set of the concept's photos from the others."""
-        return Ridge(self.in_context[self.best], split=self.features.appearance_width)
+        return Ridge(self.take(self.best).in_context, split=self.table.features.appearance_width)
 
     def take(self, kept: Ints | Bools) -> "Instances":
-        return Instances(*(getattr(self, each.name)[kept] for each in fields(self)))
+        return Instances(
+            self.photos[kept], self.rows[kept], self.boxes[kept], self.scores[kept], self.table
+        )
 
     def best_of_each_photo(self, merit: Floats) -> Ints:
         order = np.lexsort((-merit, self.photos))
@@ -82,6 +92,4 @@ def _joined(found: Sequence[tuple[Ints, Floats, Floats]], table: RegionTable) ->
     rows, boxes, scores = map(np.concatenate, zip(none, *found, strict=True))
     order = np.argsort(table.photos[rows], kind="stable")
     rows, boxes, scores = rows[order], boxes[order], scores[order]
-    return Instances(
-        table.photos[rows], rows, boxes, scores, table.features[rows], table.in_context(rows)
-    )
+    return Instances(table.photos[rows], rows, boxes, scores, table)

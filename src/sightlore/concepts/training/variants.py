@@ -68,14 +68,14 @@ def plain_variant(term: Term, instances: Instances) -> TrainedVariant:
 def train_variants(groups: Sequence[PhraseGroup], instances: Instances) -> list[TrainedVariant]:
     if not groups:
         return []
-    ridge, variants = instances.ridge, []
+    ridge, in_context, variants = instances.ridge, instances.in_context, []
     labels = np.stack([group.members for group in groups], axis=1).astype(np.float32)
     classifiers, held_out = ridge.classifiers(labels), ridge.held_out(labels)
     for k, group in enumerate(groups):
         slope, offset = _calibrate(held_out[:, k], group.members)
         classifier = (slope * classifiers[k]).shifted(offset)
         # The ridge knows each photo's best box. Of two dogs there, a variant takes its own.
-        merit = np.log(sigmoid(classifier(instances.in_context) / 2) * instances.scores + 1e-12)
+        merit = np.log(sigmoid(classifier(in_context) / 2) * instances.scores + 1e-12)
         own = instances.best_of_each_photo(merit)[group.members]
         own = own[np.argsort(-merit[own], kind="stable")]
         variants.append(TrainedVariant(group, instances.take(own), classifier))
