@@ -23,10 +23,8 @@ MIDDLE, INSIDE = 114.0, 50.0  # whole numbers, so that eight bits hold the pixel
 class _Centre(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         """The fourth channel tells a convolution where the image ends."""
-        shifts = torch.tensor([-MIDDLE] * 3 + [INSIDE])
-        padded = torch.addmm(
-            shifts, pixels.float().reshape(-1, 3), torch.eye(3, 4)
-        )  # Pad is slower
+        shifts, flat = torch.tensor([-MIDDLE] * 3 + [INSIDE]), pixels.float().reshape(-1, 3)
+        padded = torch.addmm(shifts, flat, torch.eye(3, 4))  # ONNX Runtime's Pad is slower
         return padded.view(*pixels.shape[:3], 4).permute(0, 3, 1, 2)
 
 

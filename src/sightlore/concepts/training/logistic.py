@@ -20,10 +20,8 @@ class Prior:
 def fit_logistic(inputs: Floats, targets: Floats, weights: Floats, prior: Prior) -> Linear:
     """Minimise the weighted log loss on soft `targets`, plus the penalty. The bias is free."""
     # Centred and scaled so that the penalty is a plain squared norm, on which L-BFGS is quick.
-    step, centre = (
-        (prior.penalties**-0.5).astype(np.float32),
-        np.full(len(inputs), 1 / len(inputs), np.float32) @ inputs,
-    )
+    step = (prior.penalties**-0.5).astype(np.float32)
+    centre = np.ones(len(inputs), np.float32) @ inputs / max(len(inputs), 1)
     start, bias_step = prior.classifier(inputs), 0.3
 
     def loss(change: Floats) -> tuple[float, Floats]:
