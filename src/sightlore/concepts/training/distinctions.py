@@ -168,11 +168,10 @@ def _other_kinds(term: Term, noun: str, run: TrainingRun) -> list[str]:
 
 def _head(examples: Instances, marks: Bools, by_word: Linear) -> tuple[DistinctionHead, Floats]:
     """And its held-out scores. `by_word` is what the name adds to its noun, on appearances."""
-    inputs = np.pad(examples.in_context, ((0, 0), (0, 1)))
+    in_context, split = examples.in_context, examples.table.features.appearance_width
+    inputs = np.pad(in_context, ((0, 0), (0, 1)))
     prior = Linear(np.pad(by_word.weight, (0, inputs.shape[1] - len(by_word.weight))), by_word.bias)
-    classifier, held_out = weigh(
-        examples.in_context, examples.features.appearance_width, marks, prior, inputs
-    )
+    classifier, held_out = weigh(in_context, split, marks, prior, inputs)
     return DistinctionHead(_no_thing(examples), classifier), held_out
 
 
@@ -193,7 +192,8 @@ def _attached(term: Term, attachment: Attachment, run: TrainingRun) -> Qualified
     )
     has = np.array([word.occurs_in_any(photo.texts) for photo in photos])
     lacks = np.array([word.is_denied_in(photo.texts) for photo in photos])
-    classifier = Linear(np.zeros(found.in_context.shape[1] + 1), np.zeros(()))
+    in_context = found.in_context
+    classifier = Linear(np.zeros(in_context.shape[1] + 1), np.zeros(()))
     classifier.weight[-1] = 1
     classifier, is_seen = curve.apply(classifier), seen > curve.middle
     if min(has.sum(), lacks.sum()) >= MIN_PHOTOS:  # text that never denies it may just be silent
@@ -203,7 +203,7 @@ def _attached(term: Term, attachment: Attachment, run: TrainingRun) -> Qualified
         )
         marks = has[found.photos[chosen]]
         if marks.any() and not marks.all():
-            inputs, split = found.in_context[chosen], found.features.appearance_width
+            inputs, split = in_context[chosen], found.table.features.appearance_width
             classifier = weigh(
                 inputs, split, marks, classifier, np.column_stack([inputs, seen[chosen]])
             )[0]
@@ -214,7 +214,7 @@ def _attached(term: Term, attachment: Attachment, run: TrainingRun) -> Qualified
             "box a few with --example."
         )
     classifier = classifier if attachment.wanted else -1 * classifier
-    odds = classifier(np.column_stack([found.in_context, seen]))
+    odds = classifier(np.column_stack([in_context, seen]))
     shown = np.isin(np.arange(len(photos)), found.photos[sigmoid(odds) * found.scores > 0.4])
     if not shown.any():
         raise NotLearnable(f'No photo seems to show a "{term.name}". Add some that do.')
@@ -235,7 +235,7 @@ def _objects(noun: str, run: TrainingRun) -> _Objects | None:
 
 
 def _no_thing(found: Instances) -> Linear:
-    return Linear(np.zeros(found.features.width), np.zeros(()))
+    return Linear(np.zeros(found.table.features.width), np.zeros(()))
 
 
 def _qualified(

@@ -50,9 +50,10 @@ def find_look_alikes(
         shown = sample.max_by_photo(sample.logits(nouns.queries[mates]).max(axis=1)) > scales.likely
         if shown.mean() * len(others) >= ENOUGH_OTHERS * len(own):
             return None
-    nearest = np.argsort(-nouns.logits(instances.features)[:, mates].mean(axis=0))[:LOOK_ALIKES]
+    features = instances.features
+    nearest = np.argsort(-nouns.logits(features)[:, mates].mean(axis=0))[:LOOK_ALIKES]
     leads = _leads(nouns.queries[mates[nearest]], noun, encoder).shifted(scales.look_alike_margin)
-    return leads[(instances.features.logits(leads) > 0).mean(axis=0) < MOST_MISTAKEN]
+    return leads[(features.logits(leads) > 0).mean(axis=0) < MOST_MISTAKEN]
 
 
 def _leads(rivals: Linear, noun: str, encoder: Encoder) -> Linear:

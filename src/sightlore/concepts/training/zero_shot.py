@@ -75,13 +75,11 @@ def _possible(phrases: Sequence[Phrase], instances: Instances, run: TrainingRun)
     """(photos, phrases). The second encoder cannot count, and imagines likely companions. So the
     first must see two, or see the thing."""
     photos, counts = np.unique(instances.photos, return_counts=True)
-    table, possible = (
-        run.collection.table.select(photos),
-        np.ones((len(photos), len(phrases)), bool),
-    )
+    possible = np.ones((len(photos), len(phrases)), bool)
     possible[:, [p.key.lemma == "two" for p in phrases]] = counts[:, None] == 2
     things = {k: p.key.lemma for k, p in enumerate(phrases) if p.key.relation == "with"}
     if things:
+        table = run.collection.table.select(photos)
         seen = table.max_by_photo(
             table.logits(run.encoder.queries(list(things.values()), quick=True))
         )
